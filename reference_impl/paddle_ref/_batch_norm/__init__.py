@@ -1,0 +1,1 @@
+"""Batch norm with Paddle's conventions, on one process or many."""

@@ -1,0 +1,1 @@
+"""The three clipping formulas, and what all generations of classes share."""
