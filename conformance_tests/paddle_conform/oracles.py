@@ -1,0 +1,141 @@
+"""Install the real Paddle releases, each in its own environment (``make oracles``)."""
+
+import argparse
+import os
+import platform
+import shlex
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from .errors import CannotRun
+from .releases import RELEASES, VERSIONS, Release
+
+_DL_SYM = """\
+#include <dlfcn.h>
+void *_dl_sym(void *handle, const char *name, void *who) { return dlsym(handle, name); }
+"""
+_CONDAS = ("micromamba", "mamba", "conda")
+
+
+def cache_folder() -> Path:
+    if chosen := os.environ.get("FLUIDBRIDGE_CACHE"):
+        return Path(chosen).absolute()
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "fluidbridge"
+
+
+def launcher(version: str) -> Path:
+    """The script that starts a release's Python. It exists only once the install is whole."""
+    return cache_folder() / f"paddle-{version}" / "python"
+
+
+def why_unavailable(release: Release) -> str | None:
+    """Why this machine cannot install the release, or None if it can."""
+    here = f"{sys.platform}-{platform.machine()}"
+    if here not in release.platforms:
+        return f"Paddle {release.version} has no usable wheel for {here}"
+    if _find_python(release) is None and _find_conda() is None:
+        return (
+            f"Paddle {release.version} needs Python {' or '.join(release.pythons)}: "
+            "put one on the PATH, or install pyenv or micromamba"
+        )
+    return None
+
+
+def install(release: Release) -> None:
+    if reason := why_unavailable(release):
+        raise CannotRun(reason)
+    finished = launcher(release.version)
+    folder = finished.parent
+    folder.mkdir(parents=True, exist_ok=True)
+    python = folder / "env" / "bin" / "python"
+    _run(_find_python(release) or _conda_python(release), "-m", "venv", "--clear", folder / "env")
+    _run(python, "-m", "pip", "install", "--quiet", "--upgrade", "pip")
+    _run(python, "-m", "pip", "install", "--quiet", "--prefer-binary", *release.requirements)
+
+    settings = "CUDA_VISIBLE_DEVICES="
+    if release.needs_dl_sym:
+        (folder / "dl_sym.c").write_text(_DL_SYM)
+        _run("cc", "-shared", "-fPIC", "-o", folder / "dl_sym.so", folder / "dl_sym.c", "-ldl")
+        settings += f" LD_PRELOAD={shlex.quote(str(folder / 'dl_sym.so'))}"
+    draft = finished.with_suffix(".draft")
+    draft.write_text(f'#!/bin/sh\n{settings} exec {shlex.quote(str(python))} "$@"\n')
+    draft.chmod(0o755)
+    # A file, because 1.6 and 1.7 read Python's -c as a flag of their own.
+    (folder / "check.py").write_text("import paddle\n")
+    _run(draft, folder / "check.py")
+    draft.replace(finished)
+
+
+def _candidates(wanted: str) -> Iterator[str]:
+    yield sys.executable
+    if on_path := shutil.which(f"python{wanted}"):
+        yield on_path
+    pyenv = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv")
+    yield from map(str, sorted(pyenv.glob(f"versions/{wanted}.*/bin/python")))
+    yield from map(str, cache_folder().glob(f"python-{wanted}/bin/python"))
+
+
+def _find_python(release: Release) -> str | None:
+    for wanted in release.pythons:
+        for candidate in _candidates(wanted):
+            # Ask it: a pyenv shim is on the PATH even when its version is not selected.
+            said = subprocess.run([candidate, "-V"], capture_output=True, text=True, check=False)
+            if said.stdout.startswith(f"Python {wanted}."):
+                return candidate
+    return None
+
+
+def _find_conda() -> str | None:
+    return next(filter(None, map(shutil.which, _CONDAS)), None)
+
+
+def _conda_python(release: Release) -> Path:
+    wanted = release.pythons[0]
+    prefix = cache_folder() / f"python-{wanted}"
+    options = ("--yes", "--quiet", "--override-channels", "--channel", "conda-forge")
+    _run(str(_find_conda()), "create", *options, "--prefix", prefix, f"python={wanted}")
+    return prefix / "bin" / "python"
+
+
+def _run(*command: str | Path) -> None:
+    words = [str(word) for word in command]
+    try:
+        done = subprocess.run(words, capture_output=True, text=True, check=False)
+    except OSError as error:
+        raise CannotRun(f"cannot start {words[0]}: {error.strerror}") from error
+    if done.returncode:
+        raise CannotRun(f"{shlex.join(words)} failed:\n{(done.stdout + done.stderr)[-3000:]}")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="python -m paddle_conform.oracles", description=__doc__)
+    parser.add_argument("versions", nargs="*", metavar="VERSION", help="default: all six")
+    parser.add_argument(
+        "--if-available", action="store_true", help="pass over what this platform cannot run"
+    )
+    options = parser.parse_args(argv)
+    if unknown := set(options.versions) - set(VERSIONS):
+        parser.error(f"unknown release {min(unknown)}; choose from {', '.join(VERSIONS)}")
+    status = 0
+    for release in RELEASES:
+        if release.version not in (options.versions or VERSIONS):
+            continue
+        try:
+            if not launcher(release.version).exists():
+                if options.if_available and (reason := why_unavailable(release)):
+                    print(f"Skipped: {reason}")
+                    continue
+                print(f"Installing Paddle {release.version} ...", file=sys.stderr)
+                install(release)
+            print(f"Paddle {release.version}: {launcher(release.version)}", flush=True)
+        except CannotRun as error:
+            print(f"Paddle {release.version} was not installed: {error}", file=sys.stderr)
+            status = 2
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())
