@@ -8,22 +8,24 @@ from typing import Any, ParamSpec
 _P = ParamSpec("_P")
 
 
-def number(name: str, value: Any) -> float:
+def number(name: str, value: Any, example: float = 1.0) -> float:
     """``value`` as a float that is not NaN."""
     try:
         if isinstance(value, bool):
             raise TypeError
         result = float(value)
     except (TypeError, ValueError):
-        raise TypeError(f"{name} must be a number, not {value!r}; write {name}=1.0, say") from None
+        raise TypeError(
+            f"{name} must be a number, not {value!r}; write {name}={example}, say"
+        ) from None
     if math.isnan(result):
-        raise ValueError(f"{name} is NaN; write a number, such as {name}=1.0")
+        raise ValueError(f"{name} is NaN; write a number, such as {name}={example}")
     return result
 
 
 def non_negative(name: str, value: Any, example: float) -> float:
     """``value`` as a finite float of zero or more."""
-    result = number(name, value)
+    result = number(name, value, example)
     if not 0 <= result < math.inf:
         raise ValueError(
             f"{name} must be finite and not negative, got {value!r}; write {name}={example}, say"

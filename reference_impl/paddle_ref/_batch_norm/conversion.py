@@ -10,9 +10,7 @@ from .layers import BatchNormBase
 def convert(model: Module, sync: type[Module]) -> Module:
     if not isinstance(model, Module):
         raise TypeError(f"layer must be a torch.nn.Module, not a {type(model).__name__}")
-    layers = [
-        m for m in model.modules() if isinstance(m, BatchNormBase) and not isinstance(m, sync)
-    ]
+    layers = [m for m in model.modules() if isinstance(m, BatchNormBase)]
     new = {id(layer): _recast(layer, sync) for layer in layers}
     for parent in (*model.modules(), *new.values()):
         # Not named_children(), which skips the second name of a shared layer.

@@ -34,7 +34,7 @@ class BatchNormBase(torch.nn.Module):
     ) -> None:
         super().__init__()
         self._num_features = _channel_count(num_features)
-        self._momentum = number("momentum", momentum)
+        self._momentum = number("momentum", momentum, 0.9)
         if not 0 <= self._momentum <= 1:
             raise ValueError(
                 f"momentum is the weight of the old running value and lies in [0, 1], "
