@@ -1,0 +1,34 @@
+"""Every clause, in the order in which they are shown."""
+
+from ..model import Clause
+from . import (
+    batch_norm,
+    batch_norm_state,
+    by_norm,
+    by_value,
+    calling,
+    conversion,
+    names,
+    optimizers,
+    set_gradient_clip,
+    static_graph,
+    sync_batch_norm,
+    tensors,
+    thresholds,
+)
+
+CLAUSES: tuple[Clause, ...] = (
+    *by_value.CLAUSES,
+    *by_norm.CLAUSES,
+    *thresholds.CLAUSES,
+    *calling.CLAUSES,
+    *optimizers.CLAUSES,
+    *tensors.CLAUSES,
+    *static_graph.CLAUSES,
+    *set_gradient_clip.CLAUSES,
+    *batch_norm.CLAUSES,
+    *batch_norm_state.CLAUSES,
+    *sync_batch_norm.CLAUSES,
+    *conversion.CLAUSES,
+    *names.CLAUSES,
+)

@@ -1,0 +1,263 @@
+"""What batch norm computes. Cases marked @1.x ask the same of ``fluid.dygraph.BatchNorm``."""
+
+from typing import Any
+
+from ..model import Case, Clause, Expectation, Kind, Note, Raises, Returns, Text
+from . import formulas
+from .building import BATCH_NORM_1D, FLUID_BATCH_NORM, FROM_20, UP_TO_17, UP_TO_20, batch_norm, call
+
+X = [[0], [4]]
+_STD = (4 + 1e-5) ** 0.5
+NORMALIZED = [[-2 / _STD], [2 / _STD]]
+BY_BATCH = Returns(y=NORMALIZED, mean=[0.2], variance=[1.3])
+BY_RUNNING = Returns(y=[[0], [4 / (1 + 1e-5) ** 0.5]], mean=[0], variance=[1])
+LAYOUTS = (
+    ("1D", "NC", (4, 2)),
+    ("1D", "NCL", (2, 2, 3)),
+    ("1D", "NLC", (2, 3, 2)),
+    ("1D", "NCHW", (2, 2, 3)),
+    ("1D", "NHWC", (2, 3, 2)),
+    ("2D", "NCHW", (2, 2, 3, 1)),
+    ("2D", "NHWC", (2, 3, 1, 2)),
+    ("3D", "NCDHW", (1, 2, 3, 1, 2)),
+    ("3D", "NDHWC", (1, 3, 2, 1, 2)),
+    ("3D", "NCHW", (1, 2, 3, 1, 2)),
+    ("3D", "NHWC", (1, 3, 2, 1, 2)),
+)
+
+
+def both(
+    name: str, x: Any, expect: Expectation, kwargs: dict[str, Any] | None = None, **options: Any
+) -> list[Case]:
+    return [
+        batch_norm(f"{name}@{generation}", call(api, 1, **(kwargs or {})), x, expect, **options)
+        for generation, api in (("1.x", FLUID_BATCH_NORM), ("2.0", BATCH_NORM_1D))
+    ]
+
+
+def trained(name: str, api: str, layout: str, shape: tuple[int, ...], **options: Any) -> Case:
+    """Forward and backward on two channels, against the formula."""
+    x, dy = formulas.pattern(*shape), formulas.pattern(*shape, stride=4)
+    state = {"weight": [2, -0.5], "bias": [1, 3]}
+    expected = formulas.batch_norm(
+        x, dy, state["weight"], state["bias"], -1 if layout.endswith("C") else 1
+    )
+    layer = call(api, 2, **{"data_layout" if api == FLUID_BATCH_NORM else "data_format": layout})
+    return batch_norm(name, layer, x, Returns(**expected), dy=dy, state=state, **options)
+
+
+CLAUSES = (
+    Clause(
+        "batch-norm.normalize",
+        Text(
+            "Training normalizes each channel over the batch",
+            "训练时对每个通道在整个 batch 上归一化",
+        ),
+        Text(
+            "The output and all three gradients follow the formula, for 2-D to 5-D input. A `data_format` that ends in `C` puts the channels last; any other puts them on axis 1.",
+            "对 2 维到 5 维的输入，输出和三个梯度都符合公式。`data_format` 以 `C` 结尾表示通道在最后一维，否则通道在第 1 维。",
+        ),
+        [
+            *(
+                trained(f"{rank}-{layout}@2.0".lower(), f"paddle.nn.BatchNorm{rank}", layout, shape)
+                for rank, layout, shape in LAYOUTS
+            ),
+            *(
+                trained(f"2d-{layout}@1.x".lower(), FLUID_BATCH_NORM, layout, shape)
+                for rank, layout, shape in LAYOUTS
+                if rank == "2D"
+            ),
+        ],
+    ),
+    Clause(
+        "batch-norm.running-statistics",
+        Text(
+            "Momentum weighs the old value, and the variance is biased",
+            "动量是旧值的权重，方差为有偏估计",
+        ),
+        Text(
+            "Each training batch sets a running statistic to `momentum * old + (1 - momentum) * batch`. From mean 0 and variance 1, the batch [0, 4] with momentum 0.9 gives 0.2 and 1.3. In PyTorch momentum weighs the new value, and the running variance is unbiased.",
+            "每个训练 batch 按 `momentum * 旧值 + (1 - momentum) * 当前值` 更新全局均值和方差。初始均值为 0、方差为 1，动量为 0.9 时，输入 [0, 4] 后得到 0.2 和 1.3。PyTorch 的动量是新值的权重，且全局方差使用无偏估计。",
+        ),
+        [
+            *both("default", X, BY_BATCH),
+            *both("momentum", X, Returns(mean=[1.5], variance=[3.25]), {"momentum": 0.25}),
+            *both("two-batches", X, Returns(mean=[0.38], variance=[1.27]), batches=[X, [[1], [3]]]),
+            batch_norm(
+                "positional@2.0",
+                call(BATCH_NORM_1D, 1, 0.25, 0.001),
+                X,
+                Returns(mean=[1.5], y=[[-2 / 4.001**0.5], [2 / 4.001**0.5]]),
+            ),
+            *both("momentum-none", X, Raises(), {"momentum": None}),
+        ],
+    ),
+    Clause(
+        "batch-norm.evaluation",
+        Text("Evaluation uses the running statistics", "评估模式使用全局均值和方差"),
+        Text(
+            "After `eval()` a layer normalizes with its running statistics, and leaves them alone. Other layers keep their own mode.",
+            "调用 `eval()` 后，该层使用全局均值和方差做归一化，且不更新它们。其他层的模式不受影响。",
+        ),
+        [
+            *both("new-layer", X, BY_RUNNING, mode="eval"),
+            *both(
+                "given-state",
+                X,
+                Returns(y=[[-0.5], [5.5]], mean=[1], variance=[4]),
+                {"epsilon": 0.0},
+                mode="eval",
+                state={"mean": [1], "variance": [4], "weight": [3], "bias": [1]},
+            ),
+            *both("another-layer", X, BY_BATCH, second_layer=True),
+        ],
+        [
+            Note(
+                UP_TO_17,
+                Kind.SILENT,
+                {"another-layer@*": BY_RUNNING},
+                Text(
+                    "`eval()` on any layer switches every layer.",
+                    "对任意一层调用 `eval()` 都会切换所有层。",
+                ),
+                Text(
+                    "From 1.8, call `eval()` on each model that you evaluate.",
+                    "从 1.8 起，请对每个要评估的模型分别调用 `eval()`。",
+                ),
+            )
+        ],
+    ),
+    Clause(
+        "batch-norm.use-global-stats",
+        Text("`use_global_stats` overrides the mode", "`use_global_stats` 优先于训练或评估模式"),
+        Text(
+            "In `BatchNorm1D/2D/3D`, `True` always uses the running statistics and never updates them. `False` always uses the batch and updates them, even after `eval()`. `None` follows the mode. In the old `BatchNorm`, `False` is the default and follows the mode, so do not carry it over.",
+            "在 `BatchNorm1D/2D/3D` 中，`True` 表示始终使用全局均值和方差且不更新；`False` 表示始终使用当前 batch 的统计量并更新，即使调用了 `eval()`；`None` 表示跟随模式。旧版 `BatchNorm` 的默认值是 `False`，含义是跟随模式，迁移时不要照搬。",
+        ),
+        [
+            *both("true-in-training", X, BY_RUNNING, {"use_global_stats": True}),
+            batch_norm(
+                "true-with-attr@1.x",
+                call(
+                    FLUID_BATCH_NORM,
+                    1,
+                    use_global_stats=True,
+                    param_attr=call("paddle.fluid.ParamAttr"),
+                ),
+                X,
+                BY_RUNNING,
+            ),
+            batch_norm(
+                "false-in-evaluation@1.x",
+                call(FLUID_BATCH_NORM, 1, use_global_stats=False),
+                X,
+                BY_RUNNING,
+                mode="eval",
+            ),
+            batch_norm(
+                "false-in-evaluation@2.0",
+                call(BATCH_NORM_1D, 1, use_global_stats=False),
+                X,
+                BY_BATCH,
+                mode="eval",
+            ),
+        ],
+        [
+            Note(
+                UP_TO_20,
+                Kind.BUG,
+                {"true-in-training@1.x": Raises("build", "AttributeError")},
+                Text(
+                    "The old `BatchNorm` raises for `True` unless it has a `param_attr`.",
+                    "旧版 `BatchNorm` 设为 `True` 时，如果没有给出 `param_attr` 就会报错。",
+                ),
+                Text(
+                    "Add `param_attr=fluid.ParamAttr()`.", "请加上 `param_attr=fluid.ParamAttr()`。"
+                ),
+            )
+        ],
+    ),
+    Clause(
+        "batch-norm.lone-value",
+        Text("One value per channel passes through", "每个通道只有一个值时原样输出"),
+        Text(
+            "In training, such a batch comes out as it went in. The bias is not added and the statistics stay. PyTorch raises `ValueError`.",
+            "训练时，这样的输入会原样输出，不加偏置，也不更新统计量。PyTorch 则会抛出 `ValueError`。",
+        ),
+        both(
+            "one-sample",
+            [[5]],
+            Returns(y=[[5]], dx=[[2]], d_bias=[0], mean=[0], variance=[1]),
+            state={"bias": [1]},
+            dy=[[2]],
+        ),
+    ),
+    Clause(
+        "batch-norm.epsilon",
+        Text("`epsilon` is added to the variance", "`epsilon` 加在方差上"),
+        Text(
+            "It goes under the square root, and is not stored in the running variance. It may be 0, which PyTorch refuses.",
+            "它加在根号内，不计入全局方差。它可以为 0，而 PyTorch 不允许。",
+        ),
+        [
+            *both("zero", X, Returns(y=[[-1], [1]]), {"epsilon": 0.0}),
+            *both(
+                "small-variance",
+                [[0], [0.06]],
+                Returns(y=[[-0.75], [0.75]], variance=[0.90009]),
+                {"epsilon": 0.0007},
+            ),
+            *both("large", X, Returns(y=[[-2 / 3], [2 / 3]], variance=[1.3]), {"epsilon": 5.0}),
+        ],
+        [
+            Note(
+                UP_TO_20,
+                Kind.API,
+                {"large@*": Raises("apply", saying="epsilon")},
+                Text("An `epsilon` above 0.001 raises.", "`epsilon` 大于 0.001 时报错。"),
+                Text("Keep it at 0.001 or less.", "请使用不大于 0.001 的值。"),
+            )
+        ],
+    ),
+    Clause(
+        "batch-norm.bad-input",
+        Text("A wrong rank, channel count or format raises", "维数、通道数或数据格式不对时报错"),
+        Text(
+            "Each of these raises `ValueError`: input of a rank that the class does not take, another number of channels, and a `data_format` of another class.",
+            "以下情况都会抛出 `ValueError`：输入的维数与该类不符；通道数不符；使用了其他类的 `data_format`。",
+        ),
+        [
+            batch_norm(
+                "rank-1d", call(BATCH_NORM_1D, 1), [[[[0, 4]]]], Raises("apply", "ValueError")
+            ),
+            batch_norm(
+                "rank-2d", call("paddle.nn.BatchNorm2D", 1), X, Raises("apply", "ValueError")
+            ),
+            batch_norm(
+                "rank-3d",
+                call("paddle.nn.BatchNorm3D", 1),
+                [[[[0, 4]]]],
+                Raises("apply", "ValueError"),
+            ),
+            batch_norm("channels", call(BATCH_NORM_1D, 2), X, Raises("apply", "ValueError")),
+            batch_norm(
+                "format",
+                call(BATCH_NORM_1D, 1, data_format="NCDHW"),
+                X,
+                Raises("build", "ValueError"),
+            ),
+        ],
+        [
+            Note(
+                FROM_20,
+                Kind.API,
+                {"format": Raises("apply", "ValueError")},
+                Text(
+                    "A wrong `data_format` raises only in the forward pass.",
+                    "`data_format` 不合法时，要到前向计算才报错。",
+                ),
+                Text("Run one batch to check a new model.", "新模型请先运行一个 batch 加以检查。"),
+            )
+        ],
+    ),
+)

@@ -1,0 +1,180 @@
+"""Clipping in static graphs. These clauses are about Paddle alone."""
+
+from typing import Any
+
+from ..model import Clause, Kind, Note, Raises, Returns, Text
+from .building import (
+    FLUID_SGD,
+    NAN,
+    ONLY_20,
+    ONLY_33,
+    SGD,
+    UP_TO_17,
+    call,
+    make_clip,
+    step,
+)
+
+
+def applied(first: float, second: float, **more: Any) -> Returns:
+    return Returns(weights=[[-first], [-second]], **more)
+
+
+UNCLIPPED = applied(3, 4)
+EXEMPT = [{}, {"need_clip": False}]
+_BY_ATTR = {"gradient_clip": make_clip("1.8", "value")}
+USE_OPTIMIZER = Text(
+    "Give the clip to the optimizer: `grad_clip=`.", "请通过 `grad_clip=` 把裁剪对象传给优化器。"
+)
+DECIDE_FIRST = Text(
+    "A partial clip never did what it says. Decide what you meant before you migrate it.",
+    "只对部分参数设置裁剪从未按字面意思生效，迁移前请先确定本意。",
+)
+
+CLAUSES = (
+    Clause(
+        "static.optimizer",
+        Text(
+            "An optimizer's `grad_clip` works in a static graph",
+            "优化器的 `grad_clip` 在静态图中同样有效",
+        ),
+        Text(
+            "The numbers are those of dygraph mode, exemptions included. One thing differs: under the global norm, one NaN makes every gradient NaN.",
+            "数值与动态图相同，不裁剪的参数也同样有效。唯一的区别是：使用全局范数时，一个 NaN 会使所有梯度都变成 NaN。",
+        ),
+        [
+            step(
+                "global@1.8",
+                call(FLUID_SGD, 1.0, grad_clip=make_clip("1.8", "global")),
+                applied(0.6, 0.8),
+                mode="static",
+            ),
+            *(
+                step(
+                    f"{name}@2.0",
+                    call(SGD, 1.0, grad_clip=make_clip("2.0", method)),
+                    expect,
+                    mode="static",
+                    **options,
+                )
+                for name, method, expect, options in (
+                    ("global", "global", applied(0.6, 0.8), {}),
+                    ("value", "value", applied(1, 1), {}),
+                    ("norm", "norm", applied(1, 1), {}),
+                    ("exempt", "global", applied(1, 4), {"attrs": EXEMPT}),
+                    ("nan", "global", applied(NAN, NAN), {"grads": [[NAN], [4]]}),
+                    ("zero-gradient", "norm", applied(0, 1), {"grads": [[0], [4]]}),
+                )
+            ),
+        ],
+        [
+            Note(
+                UP_TO_17,
+                Kind.API,
+                {"*@1.8": Raises("build", "TypeError")},
+                Text("Optimizers have no `grad_clip` argument.", "优化器没有 `grad_clip` 参数。"),
+                Text("Use `set_gradient_clip`.", "请使用 `set_gradient_clip`。"),
+            ),
+            Note(
+                ONLY_20,
+                Kind.BUG,
+                {"zero-gradient@2.0": applied(NAN, 1)},
+                Text(
+                    "Clipping a zero gradient by norm puts NaN in the weights.",
+                    "通过 L2 范数裁剪全零梯度，会使权重变成 NaN。",
+                ),
+                Text(
+                    "Clip by the global norm, or move to 2.6.", "请改用全局范数裁剪，或升级到 2.6。"
+                ),
+                silent=True,
+            ),
+            Note(
+                ONLY_33,
+                Kind.BUG,
+                {"value@2.0": Raises("apply", "NotImplementedError")},
+                Text(
+                    "`ClipGradByValue` raises `NotImplementedError`.",
+                    "`ClipGradByValue` 抛出 `NotImplementedError`。",
+                ),
+                Text(
+                    "Use dygraph mode, or one of the two norms.",
+                    "请改用动态图，或改用两种范数裁剪之一。",
+                ),
+            ),
+        ],
+    ),
+    Clause(
+        "static.minimize",
+        Text("A static `minimize` cannot take a clip", "静态图的 `minimize` 不能接收裁剪对象"),
+        Text(
+            "In a static graph, `minimize(loss, grad_clip=clip)` raises `TypeError`.",
+            "在静态图中，`minimize(loss, grad_clip=clip)` 会抛出 `TypeError`。",
+        ),
+        [
+            step(
+                f"global@{generation}",
+                call(api, 1.0),
+                Raises("apply", "TypeError", "grad_clip"),
+                mode="static",
+                minimize={"grad_clip": make_clip(generation, "global")},
+            )
+            for generation, api in (("1.7", FLUID_SGD), ("1.8", FLUID_SGD), ("2.0", SGD))
+        ],
+        [
+            Note(
+                UP_TO_17,
+                Kind.BUG,
+                {"*": applied(3, 4, warned=False)},
+                Text(
+                    "The argument is accepted and ignored: nothing is clipped.",
+                    "该参数会被接受但直接忽略，不做任何裁剪。",
+                ),
+                Text(
+                    "Such a model was trained unclipped. Moving the clip to the optimizer changes its training.",
+                    "这样的模型实际上是在没有裁剪的情况下训练的。把裁剪移到优化器上会改变训练结果。",
+                ),
+                silent=True,
+            )
+        ],
+    ),
+    Clause(
+        "static.param-attr",
+        Text("`ParamAttr(gradient_clip=)`", "`ParamAttr(gradient_clip=)`"),
+        Text(
+            "In 1.6 and 1.7 a parameter may name its own clip. It acts in static graphs; dygraph mode ignores it.",
+            "在 1.6 和 1.7 中，参数可以指定自己的裁剪对象。它只在静态图中生效，动态图会忽略它。",
+        ),
+        [
+            step(name, call(FLUID_SGD, 1.0), expect, mode=mode, attrs=attrs, paddle_only=True)
+            for name, mode, attrs, expect in (
+                ("all", "static", [_BY_ATTR, _BY_ATTR], applied(1, 1)),
+                ("first-only", "static", [_BY_ATTR, {}], applied(1, 4)),
+                ("last-only", "static", [{}, _BY_ATTR], applied(3, 1)),
+                ("dygraph", "dygraph", [_BY_ATTR, _BY_ATTR], UNCLIPPED),
+            )
+        ],
+        [
+            Note(
+                UP_TO_17,
+                Kind.BUG,
+                {"first-only": UNCLIPPED, "last-only": applied(1, 1)},
+                Text(
+                    "The parameter whose name sorts last decides for all.",
+                    "所有参数都跟随名字排在最后的那个参数的设置。",
+                ),
+                DECIDE_FIRST,
+                silent=True,
+            ),
+            Note(
+                ("1.8.5", "2.0.0"),
+                Kind.API,
+                {"*": Raises("build", "TypeError", "gradient_clip")},
+                Text(
+                    "`ParamAttr` raises `TypeError` for `gradient_clip`.",
+                    "向 `ParamAttr` 传入 `gradient_clip` 会抛出 `TypeError`。",
+                ),
+                USE_OPTIMIZER,
+            ),
+        ],
+    ),
+)

@@ -1,0 +1,61 @@
+"""Legacy against new: a legacy class's outcome, compared directly with its successor's."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from .judge import Status, Verdict, close, tolerance_for
+from .model import Returns
+
+_NEWEST = "2.0"
+# Clauses whose legacy cases have their 2.0 counterparts in another clause.
+_SUCCEEDED_BY = {
+    "exempt.by-function": "exempt.by-flag",
+    "optimizer.minimize": "optimizer.grad-clip",
+}
+
+
+@dataclass(frozen=True)
+class Pair:
+    """One question, put to a legacy class on one target and to its successor on another."""
+
+    legacy: Verdict
+    new: Verdict
+
+    @property
+    def equal(self) -> bool:
+        return same_outcome(self.legacy, self.new)
+
+    @property
+    def explained(self) -> bool:
+        """A clause states the difference: by expecting two results, or in a note."""
+        if Status.FAILED in (self.legacy.status, self.new.status):
+            return False
+        return self.legacy.expected != self.new.expected
+
+
+def pairs(legacy: Iterable[Verdict], new: Iterable[Verdict]) -> Iterator[Pair]:
+    successors = {verdict.id: verdict for verdict in new if ran(verdict)}
+    for verdict in filter(ran, legacy):
+        stem, _, generation = verdict.case.name.partition("@")
+        clause = _SUCCEEDED_BY.get(verdict.clause.id, verdict.clause.id)
+        successor = successors.get(f"{clause}/{stem}@{_NEWEST}")
+        if successor and generation not in ("", _NEWEST):
+            yield Pair(verdict, successor)
+
+
+def ran(verdict: Verdict) -> bool:
+    return verdict.outcome["status"] in ("values", "raised", "crashed")
+
+
+def same_outcome(first: Verdict, second: Verdict) -> bool:
+    """On the values that either is held to. Errors are the same if they come at the same stage."""
+    one, other = first.outcome, second.outcome
+    if one["status"] != "values" or other["status"] != "values":
+        return (one["status"], one.get("stage")) == (other["status"], other.get("stage"))
+    held_to = (first.expected, second.expected, first.case.expect)
+    keys = {key for expect in held_to if isinstance(expect, Returns) for key in expect.values}
+    tolerance = tolerance_for(first.case.request)
+    return all(
+        close(one["values"].get(key), other["values"].get(key), tolerance)
+        for key in keys or one["values"]
+    )

@@ -1,0 +1,140 @@
+"""Clauses, their cases, and what a case expects."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from fnmatch import fnmatchcase
+from typing import Any, Protocol
+
+from .worker import wire
+
+Json = dict[str, Any]
+
+REFERENCE = "reference"
+
+
+@dataclass(frozen=True)
+class Text:
+    """Prose in both languages. Backticks mark code; there is no other markup."""
+
+    en: str
+    zh: str
+
+    def __getitem__(self, language: str) -> str:
+        return {"en": self.en, "zh": self.zh}[language]
+
+
+@dataclass(frozen=True, init=False)
+class Returns:
+    """The outcome has these values. It may have others."""
+
+    values: Json
+
+    def __init__(self, **values: Any) -> None:
+        if not values:
+            raise ValueError("an expectation must name at least one value")
+        object.__setattr__(self, "values", values)
+
+
+@dataclass(frozen=True)
+class Raises:
+    """The target raises while building, applying or going backward. The rest is optional."""
+
+    stage: str | None = None
+    type: str | None = None
+    saying: str = ""
+
+
+@dataclass(frozen=True)
+class Crashes:
+    """The target's process dies."""
+
+
+Expectation = Returns | Raises | Crashes
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    """``what@generation``. Cases that differ only after the ``@`` ask the same of two classes."""
+    request: Json
+    expect: Expectation
+    present: frozenset[str]
+    """The targets that have the API. On any other the outcome must be "absent"."""
+
+    @property
+    def digest(self) -> str:
+        return digest(wire.dumps(self.request))
+
+    @property
+    def apis(self) -> set[str]:
+        return set(apis_in(self.request))
+
+
+class Kind(Enum):
+    """What a difference means to someone who migrates, the most dangerous first."""
+
+    SILENT = "silent"
+    BUG = "bug"
+    API = "api"
+
+
+@dataclass(frozen=True)
+class Note:
+    """How some releases depart from the clause."""
+
+    releases: tuple[str, ...]
+    kind: Kind
+    instead: Mapping[str, Expectation]
+    """What they do, by pattern of case names. The first pattern that matches counts."""
+    text: Text
+    advice: Text
+    silent: bool = False
+    """For a bug: it also changes numbers without an error."""
+
+    def pattern_for(self, case: Case) -> str | None:
+        return next((p for p in self.instead if fnmatchcase(case.name, p)), None)
+
+    @property
+    def is_silent(self) -> bool:
+        return self.silent or self.kind is Kind.SILENT
+
+
+@dataclass(frozen=True)
+class Clause:
+    """One behaviour. Its id lasts: users' CI and links refer to it."""
+
+    id: str
+    title: Text
+    text: Text
+    cases: Sequence[Case]
+    notes: Sequence[Note] = ()
+
+    def case_id(self, case: Case) -> str:
+        return f"{self.id}/{case.name}"
+
+
+class Target(Protocol):
+    @property
+    def name(self) -> str:
+        """A Paddle version, or "reference". It decides which notes apply."""
+
+    def outcome(self, case: Case) -> Json: ...
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def apis_in(value: object) -> Iterator[str]:
+    """The names that a request, or a part of one, calls."""
+    parts: Iterable[object] = ()
+    if isinstance(value, dict):
+        parts = value.values()
+        if "api" in value:
+            yield value["api"]
+    elif isinstance(value, list):
+        parts = value
+    for part in parts:
+        yield from apis_in(part)

@@ -1,0 +1,99 @@
+"""Recordings: what one release did on one device, keyed by the hash of each request."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from .errors import CannotRun
+from .model import Case, Json
+from .worker import wire
+
+FORMAT = 1
+FOLDER = Path(__file__).parent / "recordings"
+
+_FIELDS: dict[str, dict[str, type]] = {
+    "values": {"values": dict},
+    "raised": {"stage": str, "type": str, "message": str},
+    "crashed": {"reason": str},
+    "absent": {"reason": str},
+    "not run": {"reason": str},
+}
+
+
+def is_outcome(outcome: object) -> bool:
+    """Whether it is a well-formed outcome. A fault of the harness is not."""
+    if not isinstance(outcome, dict) or str(outcome.get("status")) not in _FIELDS:
+        return False
+    return all(isinstance(outcome.get(k), kind) for k, kind in _FIELDS[outcome["status"]].items())
+
+
+def path_of(release: str, device: str = "cpu", folder: Path = FOLDER) -> Path:
+    return folder / f"{release}-{device}.json"
+
+
+@dataclass(frozen=True)
+class Recording:
+    release: str
+    device: str
+    provenance: Json
+    entries: dict[str, Json]
+    """By id: ``{"request": its hash, "outcome": what happened}``."""
+
+    @classmethod
+    def read(cls, path: Path) -> "Recording":
+        try:
+            data = wire.loads(path.read_text(encoding="utf-8-sig"))
+            if data["format"] != FORMAT:
+                raise CannotRun(
+                    f"{path} has format {data['format']!r}, and this fluidbridge reads format "
+                    f"{FORMAT}; upgrade fluidbridge"
+                )
+            for name, entry in data["entries"].items():
+                if not (isinstance(entry["request"], str) and is_outcome(entry["outcome"])):
+                    raise ValueError(f"the entry {name} is malformed")
+            return cls(data["release"], data["device"], data["provenance"], data["entries"])
+        except OSError as error:
+            raise CannotRun(f"cannot read the recording {path}: {error.strerror}") from None
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+            raise CannotRun(
+                f"the recording {path} is damaged ({cause}); restore it, or record it again"
+            ) from None
+
+    def write(self, path: Path) -> None:
+        """One entry to a line, for readable diffs. The file is replaced in one step."""
+        for name, entry in self.entries.items():
+            if not is_outcome(entry["outcome"]):
+                raise CannotRun(f"the harness failed on {name}:\n{entry['outcome'].get('reason')}")
+        head = {"format": FORMAT, "release": self.release, "device": self.device}
+        rows = ",\n".join(f"{json.dumps(k)}: {wire.dumps(v)}" for k, v in self.entries.items())
+        text = (
+            f'{json.dumps(head)[:-1]},\n"provenance": {wire.dumps(self.provenance)},\n'
+            f'"entries": {{\n{rows}\n}}}}\n'
+        )
+        draft = path.with_name(f".{path.name}.{os.getpid()}")
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                draft.write_text(text, encoding="utf-8", newline="\n")
+                draft.replace(path)
+            finally:
+                draft.unlink(missing_ok=True)
+        except OSError as error:
+            raise CannotRun(f"cannot write the recording {path}: {error.strerror}") from None
+
+    def by_hash(self) -> dict[str, Json]:
+        return {entry["request"]: entry["outcome"] for entry in self.entries.values()}
+
+
+class RecordedTarget:
+    """Replays a release's CPU recording."""
+
+    def __init__(self, release: str, folder: Path = FOLDER) -> None:
+        self.name = release
+        self._outcomes = Recording.read(path_of(release, "cpu", folder)).by_hash()
+
+    def outcome(self, case: Case) -> Json:
+        stale = f"the recording of {self.name} is stale: it lacks this request; run `make record`"
+        return self._outcomes.get(case.digest, {"status": "stale", "reason": stale})

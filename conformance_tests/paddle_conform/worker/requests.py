@@ -1,0 +1,43 @@
+"""The kinds of request."""
+
+from __future__ import annotations
+
+import inspect
+from typing import Callable
+
+from . import clipping, layers
+from .framework import Framework
+from .outcomes import Json, outcome_of, stage
+
+
+def signature(target: Framework, request: Json) -> Json:
+    found = target.resolve(request["api"])
+    function = found.__init__ if inspect.isclass(found) else found
+    spelt: Json = {"parameters": [], "keyword_only": []}
+    for p in inspect.signature(function).parameters.values():
+        if p.name != "self":
+            text = p.name if p.default is p.empty else f"{p.name}={p.default!r}"
+            spelt["keyword_only" if p.kind is p.KEYWORD_ONLY else "parameters"].append(text)
+    return spelt
+
+
+def describe(target: Framework, request: Json) -> Json:
+    """Build an object, and ask for its ``str()``."""
+    with target.eager():
+        built = target.build(request["call"])
+        with stage("apply"):
+            return {"text": str(built), "class": type(built).__name__}
+
+
+_KINDS: dict[str, Callable[[Framework, Json], Json]] = {
+    "signature": signature,
+    "describe": describe,
+    "clip": clipping.clip,
+    "step": clipping.step,
+    "batch_norm": layers.batch_norm,
+    "convert": layers.convert,
+}
+
+
+def answer(target: Framework, request: Json) -> Json:
+    return outcome_of(lambda: _KINDS[request["kind"]](target, request))
