@@ -1,0 +1,101 @@
+"""The suite itself: every case on the reference, on every recording, and on installed releases."""
+
+import functools
+import itertools
+import re
+
+import pytest
+
+from paddle_conform import equivalence, oracles, report
+from paddle_conform.clauses import CLAUSES
+from paddle_conform.judge import Status, judge, judge_all
+from paddle_conform.live import LiveTarget
+from paddle_conform.model import REFERENCE
+from paddle_conform.recording import RecordedTarget, Recording, path_of
+from paddle_conform.reference import ReferenceTarget
+from paddle_conform.releases import RELEASES, VERSIONS
+
+CASES = [(clause, case) for clause in CLAUSES for case in clause.cases]
+each_clause = pytest.mark.parametrize("clause", CLAUSES, ids=lambda clause: clause.id)
+
+
+@functools.cache
+def verdicts_of(name):
+    return judge_all(CLAUSES, ReferenceTarget() if name == REFERENCE else RecordedTarget(name))
+
+
+def failures(verdicts):
+    failed = [verdict for verdict in verdicts if verdict.status is Status.FAILED]
+    return "\n".join(line for verdict in failed for line in report.failure(verdict))
+
+
+@pytest.mark.parametrize(
+    ("clause", "case"),
+    [pytest.param(c, case, id=c.case_id(case)) for c, case in CASES if REFERENCE in case.present],
+)
+def test_reference(clause, case):
+    verdict = judge(clause, case, REFERENCE, ReferenceTarget().outcome(case))
+    assert verdict.status is Status.CONFORMS, "\n".join(report.failure(verdict))
+
+
+@each_clause
+def test_recordings(clause):
+    assert not failures(v for name in VERSIONS for v in verdicts_of(name) if v.clause is clause)
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.version)
+def test_live_release_does_what_was_recorded(release):
+    if not oracles.launcher(release.version).exists():
+        pytest.skip(oracles.why_unavailable(release) or "not installed: run `make oracles`")
+    with LiveTarget([str(oracles.launcher(release.version))]) as target:
+        assert target.name == release.version
+        # Backwards, so that a case which leans on an earlier one shows up.
+        live = [judge(c, case, target.name, target.outcome(case)) for c, case in CASES[::-1]]
+    assert not failures(live)
+    assert [v.status for v in live[::-1]] == [v.status for v in verdicts_of(release.version)]
+
+
+@pytest.mark.parametrize(
+    ("legacy", "new"), [(REFERENCE, REFERENCE), *itertools.product(VERSIONS[:4], VERSIONS[3:])]
+)
+def test_legacy_equals_new_unless_a_clause_says_otherwise(legacy, new):
+    pairs = list(equivalence.pairs(verdicts_of(legacy), verdicts_of(new)))
+    assert [pair.legacy.id for pair in pairs if not (pair.equal or pair.explained)] == []
+    equal = {pair.legacy.clause.id for pair in pairs if pair.equal}
+    different = {pair.legacy.clause.id for pair in pairs if not pair.equal}
+    assert {"value.clamp", "norm.per-tensor", "global-norm.joint-scale"} <= equal - different
+
+
+@each_clause
+def test_every_part_of_a_note_explains_something(clause):
+    used = {
+        (id(v.note), v.target, v.note.pattern_for(v.case))
+        for name in VERSIONS
+        for v in verdicts_of(name)
+        if v.clause is clause and v.note
+    }
+    for note in clause.notes:
+        for release, pattern in itertools.product(note.releases, note.instead):
+            assert (id(note), release, pattern) in used, f"{release} {pattern}: {note.text.en}"
+
+
+@each_clause
+def test_prose_is_in_both_languages_with_the_same_code(clause):
+    texts = [clause.title, clause.text, *(t for n in clause.notes for t in (n.text, n.advice))]
+    for text in texts:
+        assert not re.search("[\u4e00-\u9fff]", text.en)
+        assert re.search("[\u4e00-\u9fff]", text.zh) or text.zh == text.en
+        assert text.en.count("`") % 2 == text.zh.count("`") % 2 == 0
+
+
+def test_ids_are_unique():
+    ids = [clause.id for clause in CLAUSES] + [clause.case_id(case) for clause, case in CASES]
+    assert len(set(ids)) == len(ids)
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_a_recording_holds_the_current_cases_and_no_others(version):
+    recording = Recording.read(path_of(version))
+    assert recording.provenance["paddle"] == version
+    recorded = {name: entry["request"] for name, entry in recording.entries.items()}
+    assert recorded == {c.case_id(case): case.digest for c, case in CASES}, "run `make record`"

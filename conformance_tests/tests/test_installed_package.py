@@ -1,0 +1,44 @@
+"""The wheel, unpacked outside the checkout."""
+
+import subprocess
+import sys
+import sysconfig
+import zipfile
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture(scope="module")
+def unpacked(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    build = [sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", folder]
+    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
+    zipfile.ZipFile(next(folder.glob("*.whl"))).extractall(folder / "site")
+    return folder / "site"
+
+
+def run_from(folder, prelude=""):
+    # -S skips the .pth file of the editable install, so only the wheel can be found.
+    code = (
+        f"import runpy, sys; sys.path.append({sysconfig.get_path('purelib')!r}); {prelude}"
+        "runpy.run_module('paddle_conform', run_name='__main__')"
+    )
+    command = [sys.executable, "-S", "-c", code, "run"]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+
+
+def test_the_wheel_runs_the_suite(unpacked):
+    done = run_from(unpacked)
+    assert done.returncode == 0, done.stderr
+    assert "global-norm.joint-scale" in done.stdout
+    assert "1.7.2 (recorded)" in done.stdout
+
+
+def test_without_torch_it_names_the_extra(unpacked):
+    done = run_from(unpacked, "sys.modules['torch'] = None; ")
+    assert done.returncode == 2
+    assert "fluidbridge[torch]" in done.stderr
+    assert "Traceback" not in done.stderr

@@ -1,0 +1,81 @@
+from dataclasses import replace
+
+import pytest
+
+from paddle_conform.clauses.building import NAN, each_generation
+from paddle_conform.judge import Status, judge
+from paddle_conform.model import Clause, Kind, Note, Raises, Returns, Text
+from paddle_conform.recording import RecordedTarget
+
+WORDS = Text("words", "文字")
+CASE = each_generation("unit", "global", 1, [[3, 4]], Returns(grads=[[0.6, 0.8]]))[2]
+NOTE = Note(("2.0.0",), Kind.BUG, {"unit@*": Returns(grads=[[NAN, NAN]])}, WORDS, WORDS)
+
+
+def grads(*values):
+    return {"status": "values", "values": {"grads": list(values)}}
+
+
+def raised(stage):
+    return {"status": "raised", "stage": stage, "type": "TypeError", "message": "no such keyword"}
+
+
+def verdict(outcome, target="2.0.0", notes=(), case=CASE):
+    return judge(Clause("test", WORDS, WORDS, [case], notes), case, target, outcome)
+
+
+def test_rounding_is_tolerated():
+    assert verdict(grads([0.6000001, 0.8])).status is Status.CONFORMS
+
+
+@pytest.mark.parametrize(
+    "outcome",
+    [
+        grads([0.6001, 0.8]),
+        grads([0.6, NAN]),
+        grads([0.6]),
+        grads([[0.6, 0.8]]),
+        grads([0.6, 0.8], [1.0]),
+        grads(None),
+        {"status": "values", "values": {}},
+        raised("apply"),
+        {"status": "crashed", "reason": "signal 6"},
+        {"status": "absent", "reason": "there is no paddle.nn"},
+    ],
+)
+def test_anything_else_fails(outcome):
+    assert verdict(outcome).status is Status.FAILED
+
+
+def test_a_note_explains_only_what_it_says_and_only_for_its_releases():
+    assert verdict(grads([NAN, NAN]), notes=[NOTE]).status is Status.DIFFERS
+    assert verdict(grads([0.0, 0.0]), notes=[NOTE]).status is Status.FAILED
+    assert verdict(grads([NAN, NAN]), "2.6.2", [NOTE]).status is Status.FAILED
+
+
+def test_an_obsolete_note_fails():
+    assert "obsolete" in verdict(grads([0.6, 0.8]), notes=[NOTE]).problem
+
+
+def test_an_api_that_should_be_absent_must_be():
+    assert verdict({"status": "absent", "reason": ""}, "1.7.2").status is Status.ABSENT
+    assert verdict(grads([0.6, 0.8]), "1.7.2").status is Status.FAILED
+
+
+@pytest.mark.parametrize(
+    ("expect", "outcome", "status"),
+    [
+        (Raises("build", "TypeError", "keyword"), raised("build"), Status.CONFORMS),
+        (Raises("build"), raised("apply"), Status.FAILED),
+        (Raises(type="ValueError"), raised("build"), Status.FAILED),
+        (Raises(saying="kernel"), raised("build"), Status.FAILED),
+        (Raises(), {"status": "fault", "reason": "a bug in the harness"}, Status.FAILED),
+    ],
+)
+def test_an_error_must_be_the_expected_one(expect, outcome, status):
+    assert verdict(outcome, case=replace(CASE, expect=expect)).status is status
+
+
+def test_a_changed_request_is_stale():
+    changed = replace(CASE, request=CASE.request | {"grads": [[30, 40]]})
+    assert "stale" in verdict(RecordedTarget("2.0.0").outcome(changed), case=changed).problem

@@ -1,0 +1,80 @@
+import multiprocessing
+import os
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from datetime import timedelta
+
+import pytest
+import torch
+import torch.distributed as dist
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60)
+settings.load_profile("seeded")
+os.environ["GLOO_SOCKET_IFNAME"] = "lo0" if sys.platform == "darwin" else "lo"
+
+
+def needs_gpus(count):
+    missing = torch.cuda.device_count() < count
+    return pytest.mark.skipif(missing, reason=f"needs {count} CUDA device(s)")
+
+
+@pytest.fixture(params=["cpu", pytest.param("cuda", marks=needs_gpus(1))])
+def device(request):
+    with torch.device(request.param):
+        yield request.param
+
+
+@pytest.fixture(autouse=True)
+def _seeded():
+    torch.manual_seed(0)
+
+
+def _join(store, rank, size, device, seconds):
+    torch.set_num_threads(1)
+    if device == "cuda":
+        torch.cuda.set_device(rank)
+        torch.set_default_device("cuda")
+    backend = "nccl" if device == "cuda" else "gloo"
+    timeout = timedelta(seconds=seconds)
+    dist.init_process_group(backend, f"file://{store}", timeout, size, rank)
+
+
+class Ranks:
+    """Real processes in one process group, kept alive between tests."""
+
+    def __init__(self, folder, size, device="cpu", seconds=60):
+        context = multiprocessing.get_context("spawn")
+        self.size, self.device = size, device
+        self._pools = [ProcessPoolExecutor(1, context) for _ in range(size)]
+        joining = [
+            pool.submit(_join, folder / "store", rank, size, device, seconds)
+            for rank, pool in enumerate(self._pools)
+        ]
+        for future in joining:
+            future.result(120)
+
+    def start(self, function, *args):
+        return [pool.submit(function, rank, *args) for rank, pool in enumerate(self._pools)]
+
+    def run(self, function, *args):
+        """Call ``function(rank, *args)`` on every rank, and return the results."""
+        return [future.result(120) for future in self.start(function, *args)]
+
+    def close(self):
+        for pool in self._pools:
+            pool.shutdown(cancel_futures=True)
+
+
+@pytest.fixture(scope="session", params=["cpu", pytest.param("cuda", marks=needs_gpus(2))])
+def two_ranks(request, tmp_path_factory):
+    ranks = Ranks(tmp_path_factory.mktemp("ranks"), 2, request.param)
+    yield ranks
+    ranks.close()
+
+
+@pytest.fixture(scope="session")
+def three_ranks(tmp_path_factory):
+    ranks = Ranks(tmp_path_factory.mktemp("ranks"), 3)
+    yield ranks
+    ranks.close()
