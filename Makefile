@@ -1,0 +1,52 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+READY := $(VENV)/.installed
+LANGUAGES := en zh
+
+.PHONY: all conform html $(LANGUAGES:%=html-%) test lint oracles record serve clean help
+
+all: conform html ## Run the conformance suite and build the site (the default)
+	@echo "Open $(CURDIR)/build/html/index.html"
+
+$(READY): pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "fluidbridge needs Python 3.11 or later: try make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --editable ".[dev,docs]"
+	@touch $@
+
+conform: $(READY) ## Check the reference and the recordings against every clause
+	$(BIN)/paddle-conform run
+
+html: $(LANGUAGES:%=html-%) ## Build the site into build/html
+	cp docs/_templates/entry.html build/html/index.html
+
+# A fresh environment each time, or a warning would fail only the first build that met it.
+$(LANGUAGES:%=html-%): html-%: $(READY)
+	FLUIDBRIDGE_LANGUAGE=$* $(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env \
+		--doctree-dir build/doctrees/$* . build/html/$*
+
+test: $(READY) ## Run all tests, with a live run on Paddle 3.3.1
+	$(BIN)/python -m paddle_conform.oracles --if-available 3.3.1
+	$(BIN)/pytest
+
+lint: $(READY) ## Run ruff and mypy
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+oracles: $(READY) ## Install the six real Paddle releases (about 7 GB, in your cache folder)
+	$(BIN)/python -m paddle_conform.oracles
+
+record: oracles ## Record the cases and the examples on the real releases
+	$(BIN)/python -m paddle_conform.recorder
+	PYTHONPATH=docs/_ext $(BIN)/python -m fluidbridge_docs.examples
+
+serve: html ## Serve the site on http://127.0.0.1:8000
+	$(BIN)/python -m http.server --bind 127.0.0.1 --directory build/html 8000
+
+clean: ## Remove the built site
+	rm -rf build
+
+help: ## List these targets
+	@sed -n 's/^\([a-z]*\):.*## /\1|/p' Makefile | awk -F'|' '{printf "make %-8s %s\n", $$1, $$2}'

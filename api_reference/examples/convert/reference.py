@@ -1,0 +1,9 @@
+# Runs on: reference
+import torch
+
+from paddle_ref import nn
+
+model = torch.nn.Sequential(torch.nn.Conv2d(3, 8, 3), nn.BatchNorm2D(8))
+weight = model[1].weight
+model = nn.SyncBatchNorm.convert_sync_batchnorm(model)
+print(type(model[1]).__name__, model[1].weight is weight)

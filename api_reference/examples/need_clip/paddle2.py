@@ -1,0 +1,17 @@
+# Runs on: 2.0.0, 2.6.2, 3.3.1
+import numpy as np
+import paddle
+
+zeros = paddle.nn.initializer.Constant(0.0)
+a = paddle.create_parameter([2], "float32", default_initializer=zeros)
+exempt = paddle.ParamAttr(initializer=zeros, need_clip=False)
+b = paddle.create_parameter([1], "float32", attr=exempt)
+clip = paddle.nn.ClipGradByGlobalNorm(1.0)
+sgd = paddle.optimizer.SGD(1.0, parameters=[a, b], grad_clip=clip)
+
+loss = paddle.sum(a * paddle.to_tensor([3.0, 4.0]))
+loss += paddle.sum(b * paddle.to_tensor([12.0]))
+loss.backward()
+print("gradients:", np.array(a.grad), np.array(b.grad))
+sgd.step()  # From zero at rate 1, a weight is minus its clipped gradient.
+print("clipped:  ", -a.numpy().round(4), -b.numpy().round(4))

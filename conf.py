@@ -1,0 +1,42 @@
+"""The Sphinx configuration of both languages. FLUIDBRIDGE_LANGUAGE picks one: en or zh."""
+
+import os
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parent / "docs" / "_ext"))
+
+_this = os.environ.get("FLUIDBRIDGE_LANGUAGE", "en")
+_other = {"en": "zh", "zh": "en"}[_this]
+
+project = "fluidbridge"
+language = {"en": "en", "zh": "zh_CN"}[_this]
+extensions = ["myst_parser", "sphinx_copybutton", "sphinx_design", "fluidbridge_docs.extension"]
+
+# name.en.rst and name.zh.rst both become the page "name". A plain .md serves both languages.
+source_suffix = {f".{_this}.rst": "restructuredtext", f".{_this}.md": "markdown", ".md": "markdown"}
+root_doc = "docs/index"
+include_patterns = ["api_reference/*", "docs/*"]
+exclude_patterns = [f"**/*.{_other}.*", ".*", "build"]
+nitpicky = True
+toc_object_entries_show_parents = "hide"
+myst_heading_anchors = 2
+mathjax_path = "tex-svg.js"
+
+templates_path = ["docs/_templates"]
+html_theme = "pydata_sphinx_theme"
+html_title = project
+html_static_path = ["docs/_static"]
+html_css_files = ["site.css"]
+html_additional_pages = {"index": "redirect.html"}
+html_copy_source = False
+html_show_copyright = False
+html_search_language = {"en": "en", "zh": "zh-pairs"}[_this]
+html_context = {"other_language": _other, "default_mode": "auto"}
+html_theme_options = {
+    "navbar_end": ["language-switch", "theme-switcher"],
+    "secondary_sidebar_items": ["page-toc"],
+    "footer_start": ["independence"],
+    "footer_end": [],
+}
+html_sidebars: dict[str, list[str]] = {"docs/*": [], "api_reference/*": ["sidebar-nav-bs"]}

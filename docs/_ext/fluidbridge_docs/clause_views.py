@@ -1,0 +1,149 @@
+"""Directives that print clauses, and what each release did, from the recordings.
+
+Each takes patterns of API names, and shows the cases that call a matching name.
+"""
+
+import functools
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from typing import Any, ClassVar
+
+from docutils import nodes
+from docutils.parsers.rst import directives
+
+from paddle_conform.clauses import CLAUSES
+from paddle_conform.judge import Status, Verdict, judge_all, overall
+from paddle_conform.model import Clause, Kind, Note, Text
+from paddle_conform.recording import RecordedTarget
+from paddle_conform.releases import VERSIONS
+from paddle_conform.report import worst_kind
+
+from .directive import BilingualDirective, cell, table
+
+_STATUS = {
+    Status.CONFORMS: Text("yes", "符合"),
+    Status.NOT_RUN: Text("not run", "未运行"),
+    Status.ABSENT: Text("–", "–"),
+}
+_KIND = {
+    Kind.SILENT: Text("silent", "静默变化"),
+    Kind.BUG: Text("bug", "缺陷"),
+    Kind.API: Text("API", "接口差异"),
+}
+_SILENT_BUG = Text("silent bug", "静默缺陷")
+_LEGEND = Text(
+    "Recorded on a CPU. “yes”: as the clause says. “silent”: other numbers, with no error. "
+    "“bug”: in our judgement a fault of that release. “API”: another interface, or an error. "
+    "“not run”: needs a GPU. “–”: the release has no such API.",
+    "以上结果录制于 CPU。“符合”：与条款一致；“静默变化”：数值不同且不报错；"
+    "“缺陷”：我们认为是该版本的缺陷；“接口差异”：接口不同或会报错；"
+    "“未运行”：需要 GPU；“–”：该版本没有这个 API。",
+)
+
+
+@functools.cache
+def recorded_verdicts() -> list[Verdict]:
+    return [v for version in VERSIONS for v in judge_all(CLAUSES, RecordedTarget(version))]
+
+
+def _matches(name: str, patterns: Sequence[str]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns)
+
+
+def anchor(clause: Clause) -> str:
+    return nodes.make_id(f"clause-{clause.id}")
+
+
+class _ClauseView(BilingualDirective):
+    required_arguments = 1
+    final_argument_whitespace = True
+
+    def selected(self, without: Sequence[str] = ()) -> list[list[Verdict]]:
+        """For each clause that has a matching case, the verdicts on those cases."""
+        by_clause: dict[str, list[Verdict]] = {}
+        for verdict in recorded_verdicts():
+            if _matches(verdict.clause.id, without):
+                continue
+            if any(_matches(api, self.arguments[0].split()) for api in verdict.case.apis):
+                if verdict.status is Status.FAILED:
+                    raise self.error(f"{verdict.id} on {verdict.target}: {verdict.problem}")
+                by_clause.setdefault(verdict.clause.id, []).append(verdict)
+        if not by_clause:
+            raise self.error(f"no case calls {self.arguments[0]}")
+        return list(by_clause.values())
+
+
+class Clauses(_ClauseView):
+    """A table by release, then each clause with its notes. ``:without:`` drops clauses by id."""
+
+    option_spec: ClassVar[dict[str, Any]] = {"without": directives.unchanged}
+
+    def run(self) -> list[nodes.Node]:
+        groups = self.selected(self.options.get("without", "").split())
+        head = [self.say(Text("Clause", "条款")), *VERSIONS]
+        return [
+            table(head, [self._row(verdicts) for verdicts in groups], "by-release"),
+            nodes.paragraph(text=self.say(_LEGEND), classes=["legend"]),
+            *map(self._clause, groups),
+        ]
+
+    def _row(self, verdicts: list[Verdict]) -> list[nodes.entry]:
+        clause = verdicts[0].clause
+        row = [cell(nodes.reference("", "", *self.prose(clause.title), refid=anchor(clause)))]
+        for version in VERSIONS:
+            own = [verdict for verdict in verdicts if verdict.target == version]
+            if (status := overall(own)) is Status.DIFFERS:
+                kind = worst_kind(own)
+                link = nodes.reference("", self.say(_KIND[kind]), refid=anchor(clause))
+                row.append(cell(link, css=f"kind-{kind.value}"))
+            else:
+                row.append(cell(nodes.Text(self.say(_STATUS[status]))))
+        return row
+
+    def _clause(self, verdicts: list[Verdict]) -> nodes.Node:
+        clause = verdicts[0].clause
+        link = nodes.reference("", clause.id, refid=anchor(clause), classes=["clause-id"])
+        title = nodes.strong("", "", *self.prose(clause.title))
+        box = nodes.container(ids=[anchor(clause)], classes=["clause"])
+        box += nodes.paragraph("", "", title, nodes.Text(" "), link)
+        box += nodes.paragraph("", "", *self.prose(clause.text))
+        items = [
+            self._note(note, releases)
+            for note in clause.notes
+            if (releases := dict.fromkeys(v.target for v in verdicts if v.note is note))
+        ]
+        if items:
+            box += nodes.bullet_list("", *items)
+        return box
+
+    def _note(self, note: Note, releases: dict[str, None]) -> nodes.list_item:
+        label = self.say(_SILENT_BUG if note.silent else _KIND[note.kind])
+        line = nodes.paragraph()
+        line += nodes.inline(text=label, classes=["badge-kind", f"kind-{note.kind.value}"])
+        line += nodes.Text(" ")
+        line += nodes.strong(text=self.say(Text(", ", "、")).join(releases))
+        line += nodes.Text(self.say(Text(": ", "：")))
+        line.extend(self.prose(note.text))
+        line.extend(self.prose(Text(" " + note.advice.en, note.advice.zh)))
+        return nodes.list_item("", line)
+
+
+class Signatures(_ClauseView):
+    """The signature that each release really has."""
+
+    def run(self) -> list[nodes.Node]:
+        releases: dict[str, list[str]] = {}
+        found = [
+            v for group in self.selected() for v in group if v.case.request["kind"] == "signature"
+        ]
+        for verdict in sorted(found, key=lambda v: VERSIONS.index(v.target)):
+            if verdict.outcome["status"] == "values":
+                parameters = ", ".join(verdict.outcome["values"]["parameters"])
+                spelt = f"{verdict.case.request['api']}({parameters})"
+                releases.setdefault(spelt, []).append(verdict.target)
+        rows = [
+            [cell(nodes.Text(", ".join(versions))), cell(nodes.literal(text=spelt))]
+            for spelt, versions in releases.items()
+        ]
+        head = [self.say(Text("Release", "版本")), self.say(Text("Signature", "签名"))]
+        return [table(head, rows, "signatures")]

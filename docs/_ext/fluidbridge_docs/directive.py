@@ -1,0 +1,33 @@
+"""What the site's directives share: the page's language, and docutils nodes."""
+
+from collections.abc import Sequence
+
+from docutils import nodes
+from sphinx.util.docutils import SphinxDirective
+
+from paddle_conform.model import Text
+
+
+class BilingualDirective(SphinxDirective):
+    def say(self, text: Text) -> str:
+        return text[self.config.language[:2]]
+
+    def prose(self, text: Text) -> list[nodes.Node]:
+        """Built without a parser, so that code may touch Chinese characters."""
+        return [
+            nodes.literal(text=part) if index % 2 else nodes.Text(part)
+            for index, part in enumerate(self.say(text).split("`"))
+            if part
+        ]
+
+
+def cell(*content: nodes.Node, css: str = "") -> nodes.entry:
+    return nodes.entry("", nodes.paragraph("", "", *content), classes=css.split())
+
+
+def table(head: Sequence[str], rows: Sequence[Sequence[nodes.entry]], css: str) -> nodes.table:
+    group = nodes.tgroup(cols=len(head))
+    group.extend([nodes.colspec(colwidth=1) for _ in head])
+    group += nodes.thead("", nodes.row("", *(cell(nodes.Text(title)) for title in head)))
+    group += nodes.tbody("", *(nodes.row("", *row) for row in rows))
+    return nodes.table("", group, classes=[css, "colwidths-auto"])

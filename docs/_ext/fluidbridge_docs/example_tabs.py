@@ -1,0 +1,54 @@
+"""``.. example:: NAME`` shows an example's blocks in synchronised tabs, with recorded output."""
+
+from collections.abc import Iterator
+from textwrap import indent
+
+from docutils import nodes
+
+from paddle_conform.errors import CannotRun
+from paddle_conform.model import REFERENCE, Text
+
+from .directive import BilingualDirective
+from .examples import Block, example
+
+_TITLES = {
+    "paddle2": Text("Paddle 2.x", "Paddle 2.x"),
+    "fluid": Text("fluid", "fluid"),
+    "reference": Text("PyTorch reference", "PyTorch 参考实现"),
+}
+_NOT_RUN = Text("Not run: this block needs GPUs.", "未运行：这段代码需要 GPU。")
+_ON_REFERENCE = Text("Output of the reference, on a CPU", "参考实现在 CPU 上的输出")
+_ON_PADDLE = Text("Output of Paddle {}, on a CPU", "Paddle {} 在 CPU 上的输出")
+
+
+class ExampleTabs(BilingualDirective):
+    required_arguments = 1
+
+    def run(self) -> list[nodes.Node]:
+        try:
+            tabs = "\n\n".join(map(self._tab, example(self.arguments[0])))
+        except (CannotRun, OSError) as error:
+            raise self.error(str(error)) from error
+        return self.parse_text_to_nodes(_directive("tab-set::", ":sync-group: framework", tabs))
+
+    def _tab(self, block: Block) -> str:
+        tab = block.path.stem
+        self.env.note_dependency(block.path)
+        code = _directive("code-block:: python", "", block.code)
+        body = "\n\n".join([code, *self._results(block)])
+        return _directive(f"tab-item:: {self.say(_TITLES[tab])}", f":sync: {tab}", body)
+
+    def _results(self, block: Block) -> Iterator[str]:
+        if not block.targets:
+            yield _directive("container:: not-run", "", self.say(_NOT_RUN))
+        by_output: dict[str, list[str]] = {}
+        for target in block.targets:
+            by_output.setdefault(block.recorded_output(target), []).append(target)
+        for output, targets in by_output.items():
+            label = self.say(_ON_REFERENCE if targets == [REFERENCE] else _ON_PADDLE)
+            caption = label.format(self.say(Text(", ", "、")).join(targets))
+            yield _directive("code-block:: text", f":caption: {caption}", output)
+
+
+def _directive(head: str, options: str, body: str) -> str:
+    return f".. {head}\n" + indent(f"{options}\n\n{body}".rstrip(), "   ")
