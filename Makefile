@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 READY := $(VENV)/.installed
 LANGUAGES := en zh
 
-.PHONY: all conform html $(LANGUAGES:%=html-%) test lint oracles record serve clean help
+.PHONY: all conform html $(LANGUAGES:%=html-%) test lint oracles record bench serve clean help
 
 all: conform html ## Run the conformance suite and build the site (the default)
 	@echo "Open $(CURDIR)/build/html/index.html"
@@ -34,6 +34,7 @@ lint: $(READY) ## Run ruff and mypy
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/mypy reference_impl/benchmarks
 
 oracles: $(READY) ## Install the six real Paddle releases (about 7 GB, in your cache folder)
 	$(BIN)/python -m paddle_conform.oracles
@@ -41,6 +42,11 @@ oracles: $(READY) ## Install the six real Paddle releases (about 7 GB, in your c
 record: oracles ## Record the cases and the examples on the real releases
 	$(BIN)/python -m paddle_conform.recorder
 	PYTHONPATH=docs/_ext $(BIN)/python -m fluidbridge_docs.examples
+
+bench: $(READY) ## Time the reference against torch
+	$(BIN)/python -m paddle_conform.oracles --if-available 3.3.1
+	$(BIN)/python reference_impl/benchmarks/bench_clipping.py
+	$(BIN)/python reference_impl/benchmarks/bench_sync_batch_norm.py
 
 serve: html ## Serve the site on http://127.0.0.1:8000
 	$(BIN)/python -m http.server --bind 127.0.0.1 --directory build/html 8000
