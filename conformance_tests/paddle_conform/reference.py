@@ -1,6 +1,8 @@
 """``paddle_ref`` as a target, in this process."""
 
 import contextlib
+import functools
+import importlib.util
 from typing import Any
 
 import torch
@@ -10,8 +12,37 @@ import paddle_ref
 from .model import REFERENCE, Case, Json
 from .worker import wire
 from .worker.framework import Framework, find, plain, tensor_spec
-from .worker.outcomes import stage
+from .worker.outcomes import NotRun, stage
 from .worker.requests import answer
+
+_TORCH_OPTIMIZERS = {
+    "paddle.optimizer.Momentum": functools.partial(torch.optim.SGD, momentum=0.9),
+    "paddle.optimizer.Adam": torch.optim.Adam,
+    "paddle.optimizer.AdamW": torch.optim.AdamW,
+}
+
+
+def _with_grad_clip(
+    make: Any, learning_rate: float, parameters: Any, grad_clip: Any, **options: Any
+) -> Any:
+    """A torch optimizer with ``attach_grad_clip``, called as Paddle's would be."""
+    if "epsilon" in options:
+        options["eps"] = options.pop("epsilon")
+    optimizer = make(parameters, learning_rate, **options)
+    paddle_ref.attach_grad_clip(optimizer, grad_clip)
+    return optimizer
+
+
+class _WithGradients(torch.nn.Module):
+    """Weights of zero, to which an input of 1 gives the chosen gradients."""
+
+    def __init__(self, grads: list[torch.Tensor]) -> None:
+        super().__init__()
+        self.grads = grads
+        self.weights = torch.nn.ParameterList(map(torch.zeros_like, grads))
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        return x * torch.stack([w @ g for w, g in zip(self.weights, self.grads, strict=True)]).sum()
 
 
 class ReferenceTarget(Framework):
@@ -30,7 +61,31 @@ class ReferenceTarget(Framework):
             return answer(self, wire.loads(wire.dumps(case.request)))
 
     def resolve(self, api: str) -> Any:
+        if api in _TORCH_OPTIMIZERS:
+            return functools.partial(_with_grad_clip, _TORCH_OPTIMIZERS[api])
         return find("paddle_ref." + api.split(".", 1)[1])
+
+    def poutyne_fit(self, request: Json) -> Json:
+        if importlib.util.find_spec("poutyne") is None:
+            raise NotRun('it needs Poutyne: pip install "fluidbridge[poutyne]"')
+        grads = [self.tensor(grad) for grad in request["grads"]]
+        network = _WithGradients(grads)
+        callback = self.build(request["callback"], list(network.parameters()))
+        sgd = torch.optim.SGD(network.parameters(), lr=1.0)
+        model = find("poutyne").Model(network, sgd, lambda output, _: output.mean())
+        data = torch.ones(request["batch_size"] * request["batches_per_step"])
+        with stage("apply"):
+            model.fit(
+                data,
+                data,
+                batch_size=request["batch_size"],
+                batches_per_step=request["batches_per_step"],
+                epochs=1,
+                callbacks=[callback],
+                verbose=False,
+                dataloader_kwargs={"shuffle": False},
+            )
+        return {"weights": [self.read(weight) for weight in network.parameters()]}
 
     def eager(self) -> contextlib.AbstractContextManager[object]:
         return contextlib.nullcontext()

@@ -4,7 +4,7 @@ from typing import Any
 
 from .model import Crashes, Expectation, Json, Raises, Returns
 
-_MAIN_CALL = ("clip", "call", "optimizer", "layer", "layers", "api")
+_MAIN_CALL = ("clip", "call", "optimizer", "callback", "layer", "layers", "api")
 _IMPLIED = ("kind", "requires", "paddle_only", "needs_gpu_kernel")
 
 

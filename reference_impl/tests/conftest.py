@@ -30,25 +30,27 @@ def _seeded():
     torch.manual_seed(0)
 
 
-def _join(store, rank, size, device, seconds):
+def _join(store, rank, size, device):
     torch.set_num_threads(1)
     if device == "cuda":
         torch.cuda.set_device(rank)
         torch.set_default_device("cuda")
     backend = "nccl" if device == "cuda" else "gloo"
-    timeout = timedelta(seconds=seconds)
-    dist.init_process_group(backend, f"file://{store}", timeout, size, rank)
+    dist.init_process_group(backend, f"file://{store}", timedelta(seconds=90), size, rank)
+
+
+def _shorten_timeout(rank):
+    dist.group.WORLD.set_timeout(timedelta(seconds=2))
 
 
 class Ranks:
     """Real processes in one process group, kept alive between tests."""
 
-    def __init__(self, folder, size, device="cpu", seconds=60):
+    def __init__(self, folder, size, device="cpu"):
         context = multiprocessing.get_context("spawn")
-        self.size, self.device = size, device
         self._pools = [ProcessPoolExecutor(1, context) for _ in range(size)]
         joining = [
-            pool.submit(_join, folder / "store", rank, size, device, seconds)
+            pool.submit(_join, folder / "store", rank, size, device)
             for rank, pool in enumerate(self._pools)
         ]
         for future in joining:
@@ -76,5 +78,13 @@ def two_ranks(request, tmp_path_factory):
 @pytest.fixture(scope="session")
 def three_ranks(tmp_path_factory):
     ranks = Ranks(tmp_path_factory.mktemp("ranks"), 3)
+    yield ranks
+    ranks.close()
+
+
+@pytest.fixture
+def impatient_ranks(tmp_path):
+    ranks = Ranks(tmp_path, 2)
+    ranks.run(_shorten_timeout)
     yield ranks
     ranks.close()

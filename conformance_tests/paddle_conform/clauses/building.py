@@ -43,8 +43,7 @@ _PRESENT = {
     "paddle.nn.BatchNorm2D": (*FROM_20, REFERENCE),
     "paddle.nn.BatchNorm3D": (*FROM_20, REFERENCE),
     "paddle.nn.BatchNorm": FROM_20,
-    "paddle.optimizer.Momentum": FROM_20,
-    "paddle.optimizer.Adam": FROM_20,
+    "paddle_ref.": (REFERENCE,),
     "paddle.": (*FROM_20, REFERENCE),
 }
 

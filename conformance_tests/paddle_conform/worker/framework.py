@@ -120,6 +120,9 @@ class Framework(ABC):
     def static_step(self, request: Json) -> Json:
         raise Absent("there is no static graph")
 
+    def poutyne_fit(self, request: Json) -> Json:
+        raise Absent("Poutyne trains torch models only")
+
     def build(self, call: Json, known: Sequence[Any] = (), **more: Any) -> Any:
         """Make the call ``{"api", "args", "kwargs"}``, whose arguments may be calls too.
 

@@ -34,6 +34,7 @@ _KINDS: dict[str, Callable[[Framework, Json], Json]] = {
     "describe": describe,
     "clip": clipping.clip,
     "step": clipping.step,
+    "poutyne_fit": lambda target, request: target.poutyne_fit(request),
     "batch_norm": layers.batch_norm,
     "convert": layers.convert,
 }

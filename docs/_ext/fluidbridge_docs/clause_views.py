@@ -81,11 +81,11 @@ class Clauses(_ClauseView):
     def run(self) -> list[nodes.Node]:
         groups = self.selected(self.options.get("without", "").split())
         head = [self.say(Text("Clause", "条款")), *VERSIONS]
-        return [
-            table(head, [self._row(verdicts) for verdicts in groups], "by-release"),
-            nodes.paragraph(text=self.say(_LEGEND), classes=["legend"]),
-            *map(self._clause, groups),
-        ]
+        # Clauses about the reference alone have nothing to show by release.
+        rows = [self._row(group) for group in groups if overall(group) is not Status.ABSENT]
+        legend = nodes.paragraph(text=self.say(_LEGEND), classes=["legend"])
+        overview: list[nodes.Node] = [table(head, rows, "by-release"), legend] if rows else []
+        return [*overview, *map(self._clause, groups)]
 
     def _row(self, verdicts: list[Verdict]) -> list[nodes.entry]:
         clause = verdicts[0].clause

@@ -10,9 +10,12 @@ from .._arguments import non_negative, number, refuses
 from .._param_attr import AttrLike, create_parameter
 from .._precision import at_least_float32
 from . import local
+from .state import PaddleState
+
+EPS_ADVICE = "Paddle calls it epsilon. Its momentum is 1 minus torch's, too."
 
 
-class BatchNormBase(torch.nn.Module):
+class BatchNormBase(PaddleState):
     """Paddle's conventions: ``momentum`` weighs the old value, and the variance is biased."""
 
     _ranks: ClassVar[tuple[int, ...]]
@@ -20,7 +23,7 @@ class BatchNormBase(torch.nn.Module):
     _mean: Tensor
     _variance: Tensor
 
-    @refuses("eps", "Paddle calls it epsilon. Its momentum is 1 minus torch's, too.")
+    @refuses("eps", EPS_ADVICE)
     def __init__(
         self,
         num_features: int,
@@ -53,6 +56,8 @@ class BatchNormBase(torch.nn.Module):
         self._name = name
         self.weight = create_parameter("weight_attr", weight_attr, self._num_features, 1.0)
         self.bias = create_parameter("bias_attr", bias_attr, self._num_features, 0.0)
+        attrs = {"weight": weight_attr, "bias": bias_attr}
+        self._optional_keys = tuple(key for key, attr in attrs.items() if attr is False)
         self.register_buffer("_mean", torch.zeros(self._num_features))
         self.register_buffer("_variance", torch.ones(self._num_features))
 
@@ -98,7 +103,7 @@ class BatchNormBase(torch.nn.Module):
         use_running = self._use_global_stats
         if not self.training if use_running is None else use_running:
             # Copies: a later training batch must not alter what this backward pass will read.
-            mean, variance = (t.to(dtype, copy=True) for t in (self._mean, self._variance))
+            mean, variance = (t.to(dtype, copy=True) for t in self._statistics())
             return local.normalize_with(x, weight, bias, mean, variance, self._epsilon)
         return self._normalize_batch(x, weight, bias)
 
@@ -111,12 +116,16 @@ class BatchNormBase(torch.nn.Module):
         self._track(moments)
         return y
 
-    @torch.no_grad()
-    def _track(self, moments: local.Moments, usable: Tensor | None = None) -> None:
-        """Move the running statistics towards the batch's, unless ``usable`` holds False."""
-        for running, batch in ((self._mean, moments.mean), (self._variance, moments.variance)):
-            moved = running.to(batch.dtype) * self._momentum + batch * (1 - self._momentum)
-            running.copy_(moved if usable is None else torch.where(usable, moved, running))
+    def _statistics(self) -> tuple[Tensor, Tensor]:
+        return self._mean, self._variance
+
+    def _usable(self, moments: local.Moments) -> Tensor | None:
+        """Whether the batch may enter the running statistics; None for "always"."""
+        return None
+
+    def _track(self, moments: local.Moments) -> None:
+        batch = (moments.mean, moments.variance)
+        local.blend_(self._statistics(), batch, self._momentum, self._usable(moments))
 
 
 def _channel_count(value: Any) -> int:
@@ -154,3 +163,10 @@ class BatchNorm3D(BatchNormBase):
 
     _ranks = (5,)
     _formats = ("NCDHW", "NDHWC", "NCHW", "NHWC")
+
+
+class BatchNormND(BatchNormBase):
+    """What a ``SyncBatchNorm`` that was built directly reverts to."""
+
+    _ranks = (2, 3, 4, 5)
+    _formats = ("NC", "NCL", "NLC", "NCHW", "NHWC", "NCDHW", "NDHWC")

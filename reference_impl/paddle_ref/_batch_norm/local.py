@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from .._precision import at_least_float32
+
 
 @dataclass(frozen=True)
 class Moments:
@@ -39,6 +41,13 @@ def recentre(x: Tensor) -> tuple[Tensor, Tensor | float]:
     return x, 0.0
 
 
+def mean_and_variance(x: Tensor) -> tuple[Tensor, Tensor]:
+    if x.is_cpu or x.is_cuda:  # Only these have the native kernel, which is three times as fast.
+        return torch.batch_norm_update_stats(x, None, None, 0.0)
+    variance, mean = torch.var_mean(x.to(at_least_float32(x.dtype)), other_axes(x), correction=0)
+    return mean, variance
+
+
 def normalize_with(
     x: Tensor, weight: Tensor, bias: Tensor, mean: Tensor, variance: Tensor, epsilon: float
 ) -> Tensor:
@@ -56,3 +65,16 @@ def normalize_batch(
     mean, variance = torch.zeros_like(weight), torch.zeros_like(weight)
     y = torch.batch_norm(x, weight, bias, mean, variance, True, 1.0, epsilon, x.is_cuda)
     return y, Moments(count, mean + pivot, variance * ((count - 1) / count))
+
+
+@torch.no_grad()
+def blend_(
+    running: tuple[Tensor, Tensor],
+    batch: tuple[Tensor, Tensor],
+    keep: Tensor | float,
+    usable: Tensor | None,
+) -> None:
+    """Move running statistics towards the batch's, unless ``usable`` holds False."""
+    for old, new in zip(running, batch, strict=True):
+        moved = old.to(new.dtype) * keep + new * (1 - keep)
+        old.copy_(moved if usable is None else torch.where(usable, moved, old))

@@ -1,5 +1,8 @@
 """``SyncBatchNorm``."""
 
+import itertools
+from typing import Any
+
 import torch
 import torch.distributed as dist
 from torch import Tensor
@@ -7,7 +10,10 @@ from torch import Tensor
 from .._arguments import refuses
 from .._param_attr import AttrLike
 from . import local, synchronized
-from .layers import BatchNormBase
+from .layers import EPS_ADVICE, BatchNormBase, BatchNormND
+from .peers import Peers
+
+_unnamed = itertools.count()
 
 
 class SyncBatchNorm(BatchNormBase):
@@ -15,14 +21,19 @@ class SyncBatchNorm(BatchNormBase):
 
     Ranks count by their number of elements, and an empty one still takes part. The gradients of
     ``weight`` and ``bias`` stay local, for ``DistributedDataParallel`` to reduce. With no process
-    group this is plain batch norm. Paddle's layer has no ``use_global_stats``; this one has it
-    so that conversion loses nothing.
+    group this is plain batch norm.
+
+    Paddle's layer lacks the keyword-only options. ``check_layers`` spends another collective, and
+    a wait for the device, to raise when ranks reach different layers. ``skip_nonfinite`` keeps a
+    batch with NaN or infinity out of the running statistics.
     """
 
-    _ranks = (2, 3, 4, 5)
-    _formats = ("NC", "NCL", "NLC", "NCHW", "NHWC", "NCDHW", "NDHWC")
+    _ranks = BatchNormND._ranks
+    _formats = BatchNormND._formats
+    _plain_class: type[torch.nn.Module] = BatchNormND
+    """What ``revert_sync_batchnorm`` turns it into."""
 
-    @refuses("eps", "Paddle calls it epsilon. Its momentum is 1 minus torch's, too.")
+    @refuses("eps", EPS_ADVICE)
     def __init__(
         self,
         num_features: int,
@@ -34,6 +45,9 @@ class SyncBatchNorm(BatchNormBase):
         name: str | None = None,
         *,
         use_global_stats: bool | None = None,
+        process_group: "dist.ProcessGroup | None" = None,
+        check_layers: bool = False,
+        skip_nonfinite: bool = False,
     ) -> None:
         super().__init__(
             num_features,
@@ -45,12 +59,25 @@ class SyncBatchNorm(BatchNormBase):
             use_global_stats,
             name,
         )
+        # Only checked layers are counted, so one rank may build others without a false alarm.
+        label = name or (f"#{next(_unnamed)}" if check_layers else f"({num_features})")
+        self._peers = Peers(process_group, f"SyncBatchNorm {label}", check_layers)
+        self._skip_nonfinite = skip_nonfinite
 
     @classmethod
-    def convert_sync_batchnorm(cls, layer: torch.nn.Module) -> torch.nn.Module:
-        """Replace every ``BatchNorm1D/2D/3D`` in ``layer``. Containers are edited in place.
+    def convert_sync_batchnorm(
+        cls,
+        layer: torch.nn.Module,
+        *,
+        process_group: "dist.ProcessGroup | None" = None,
+        check_layers: bool | None = None,
+        skip_nonfinite: bool | None = None,
+    ) -> Any:
+        """Replace every batch-norm layer, ours or torch's. Containers are edited in place.
 
-        The new layers hold the same parameter objects and statistics, in the same mode.
+        The new layers hold the same parameter objects, statistics and hooks, in the same mode. One
+        from torch keeps torch's conventions and checkpoint keys. An option that is not given keeps
+        its value on a layer that was already synchronized.
 
         >>> from paddle_ref import nn
         >>> model = torch.nn.Sequential(nn.BatchNorm2D(3)).eval()
@@ -59,15 +86,31 @@ class SyncBatchNorm(BatchNormBase):
         >>> type(model[0]).__name__, model[0].weight is weight, model[0].training
         ('SyncBatchNorm', True, False)
         """
-        from .conversion import convert
+        from .conversion import convert  # It imports this module.
 
-        return convert(layer, cls)
+        return convert(layer, process_group, check_layers, skip_nonfinite)
+
+    @classmethod
+    def revert_sync_batchnorm(cls, layer: torch.nn.Module) -> Any:
+        """Undo ``convert_sync_batchnorm``: each layer gets its class back and keeps its state."""
+        from .conversion import revert
+
+        return revert(layer)
 
     def _normalize_batch(self, x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-        if not (dist.is_available() and dist.is_initialized() and dist.get_world_size() > 1):
+        if not self._peers.exist():
             return super()._normalize_batch(x, weight, bias)
-        y, moments = synchronized.normalize_batch(x, weight, bias, self._epsilon)
-        several = torch.as_tensor(moments.count) > 1
-        self._track(moments, several)
-        # A value that is alone on all ranks together passes through, as it does on one process.
-        return torch.where(several, y, x) if local.values_per_channel(x) == 1 else y
+        y, moments = synchronized.normalize_batch(x, weight, bias, self._epsilon, self._peers)
+        self._track(moments)
+        if local.values_per_channel(x) == 1:
+            # A value that is alone on all ranks together passes through, as on one process.
+            return torch.where(torch.as_tensor(moments.count) > 1, y, x)
+        return y
+
+    def _usable(self, moments: local.Moments) -> Tensor | None:
+        usable = moments.count > 1 if isinstance(moments.count, Tensor) else None
+        if self._skip_nonfinite:
+            # In the dtype of the statistics: a finite float64 variance may overflow it.
+            both = torch.stack([moments.mean, moments.variance]).to(self._statistics()[0].dtype)
+            usable = both.isfinite().all() if usable is None else usable & both.isfinite().all()
+        return usable

@@ -1,11 +1,14 @@
 """Calling a clip on (parameter, gradient) pairs."""
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, ClassVar
 
 import torch
 from torch import Tensor
+
+from .gradients import Gradients
 
 Pair = tuple[Any, Tensor | None]
 
@@ -17,11 +20,15 @@ class Clip(ABC):
     _keeps_none_when_idle: ClassVar[bool] = False
 
     @abstractmethod
-    def _applies_to(self, parameter: Any) -> bool: ...
+    def _chosen(self, parameters: list[Any]) -> list[Any]:
+        """Those that are not exempt."""
 
     @abstractmethod
-    def _clip_(self, grads: Sequence[Tensor]) -> Tensor | None:
-        """Clip one or more dense tensors in place. A global-norm clip returns the norm it found."""
+    def _clip_(self, grads: Gradients) -> Tensor | None:
+        """Clip in place. A global-norm clip returns the norm that it found."""
+
+    def _global_limit(self) -> float:
+        return math.inf
 
     @torch.no_grad()
     def __call__(self, params_grads: Iterable[Pair]) -> list[Pair]:
@@ -29,13 +36,11 @@ class Clip(ABC):
         pairs = [_checked(index, pair) for index, pair in enumerate(params_grads)]
         copies = []
         for index, (parameter, grad) in enumerate(pairs):
-            if grad is not None and self._applies_to(parameter):
-                # Repeated rows of a sparse gradient add up, so merge them before clipping.
-                copy = grad.coalesce().clone() if grad.is_sparse else grad.clone()
+            if grad is not None and self._chosen([parameter]):
+                copy = grad.clone()
                 pairs[index] = (parameter, copy)
-                copies.append(copy._values() if copy.is_sparse else copy)
-        if copies:
-            self._clip_(copies)
+                copies.append(copy)
+        self._clip_(Gradients(copies))
         if self._keeps_none or (self._keeps_none_when_idle and not copies):
             return pairs
         return [pair for pair in pairs if pair[1] is not None]

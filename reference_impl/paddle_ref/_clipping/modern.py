@@ -1,18 +1,17 @@
 """What 1.8 and 2.0 share. They differ only in how a parameter is exempted, and in one ``str``."""
 
-from collections.abc import Sequence
-
 from torch import Tensor
 
 from . import formulas, thresholds
 from .base import Clip
+from .gradients import Gradients
 
 
 class ByValue(Clip):
     def __init__(self, max: float, min: float | None) -> None:
         self.min, self.max = thresholds.bounds("min", min, "max", max)
 
-    def _clip_(self, grads: Sequence[Tensor]) -> None:
+    def _clip_(self, grads: Gradients) -> None:
         formulas.clip_by_value_(grads, self.min, self.max)
 
 
@@ -20,7 +19,7 @@ class ByNorm(Clip):
     def __init__(self, clip_norm: float) -> None:
         self.clip_norm = thresholds.norm_limit("clip_norm", clip_norm, zero_allowed=False)
 
-    def _clip_(self, grads: Sequence[Tensor]) -> None:
+    def _clip_(self, grads: Gradients) -> None:
         formulas.clip_by_norm_(grads, self.clip_norm)
 
     def __str__(self) -> str:
@@ -40,8 +39,11 @@ class ByGlobalNorm(Clip):
             )
         self.group_name = group_name
 
-    def _clip_(self, grads: Sequence[Tensor]) -> Tensor:
+    def _clip_(self, grads: Gradients) -> Tensor:
         return formulas.clip_by_global_norm_(grads, self.clip_norm)
+
+    def _global_limit(self) -> float:
+        return self.clip_norm
 
     def __str__(self) -> str:
         return f"Gradient Clip By GlobalNorm, global_norm={self.clip_norm:f}"

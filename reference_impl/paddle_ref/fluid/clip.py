@@ -20,8 +20,8 @@ class _ExemptsByFunction(Clip):
             )
         self._need_clip = need_clip
 
-    def _applies_to(self, parameter: Any) -> bool:
-        return self._need_clip is None or bool(self._need_clip(parameter))
+    def _chosen(self, parameters: list[Any]) -> list[Any]:
+        return parameters if self._need_clip is None else list(filter(self._need_clip, parameters))
 
 
 class GradientClipByValue(_ExemptsByFunction, modern.ByValue):

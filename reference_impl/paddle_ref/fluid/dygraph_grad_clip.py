@@ -1,6 +1,5 @@
 """The dygraph clipping classes of Paddle 1.7.2. They exempt nothing, and keep ``None`` pairs."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ from torch import Tensor
 
 from .._clipping import formulas, thresholds
 from .._clipping.base import Clip
+from .._clipping.gradients import Gradients
 
 __all__ = ["GradClipByGlobalNorm", "GradClipByNorm", "GradClipByValue"]
 
@@ -16,8 +16,8 @@ __all__ = ["GradClipByGlobalNorm", "GradClipByNorm", "GradClipByValue"]
 class _ClipsEverything(Clip):
     _keeps_none = True
 
-    def _applies_to(self, parameter: Any) -> bool:
-        return True
+    def _chosen(self, parameters: list[Any]) -> list[Any]:
+        return parameters
 
 
 class GradClipByValue(_ClipsEverything):
@@ -37,7 +37,7 @@ class GradClipByValue(_ClipsEverything):
             limits = thresholds.bounds("min_value", min_value, "max_value", max_value)
         self.min_value, self.max_value = limits
 
-    def _clip_(self, grads: Sequence[Tensor]) -> None:
+    def _clip_(self, grads: Gradients) -> None:
         formulas.clip_by_value_(grads, self.min_value, self.max_value)
 
     def __str__(self) -> str:
@@ -50,7 +50,7 @@ class GradClipByNorm(_ClipsEverything):
     def __init__(self, clip_norm: float) -> None:
         self.clip_norm = thresholds.norm_limit("clip_norm", clip_norm, zero_allowed=False)
 
-    def _clip_(self, grads: Sequence[Tensor]) -> None:
+    def _clip_(self, grads: Gradients) -> None:
         formulas.clip_by_norm_(grads, self.clip_norm)
 
     def __str__(self) -> str:
@@ -72,8 +72,11 @@ class GradClipByGlobalNorm(_ClipsEverything):
             raise ValueError(f"dtype {dtype!r} is not a float type; write 'float32' or 'float64'")
         self.dtype = dtype
 
-    def _clip_(self, grads: Sequence[Tensor]) -> Tensor:
+    def _clip_(self, grads: Gradients) -> Tensor:
         return formulas.clip_by_global_norm_(grads, self.max_global_norm)
+
+    def _global_limit(self) -> float:
+        return self.max_global_norm
 
     def __str__(self) -> str:
         return f"ClipByGlobalNorm, max_global_norm={self.max_global_norm:f}"

@@ -14,9 +14,9 @@ _refuses_need_clip = refuses(
 
 
 class _ExemptsByFlag(Clip):
-    def _applies_to(self, parameter: Any) -> bool:
+    def _chosen(self, parameters: list[Any]) -> list[Any]:
         # Paddle tests identity: 0 and None do not exempt.
-        return getattr(parameter, "need_clip", True) is not False
+        return [p for p in parameters if getattr(p, "need_clip", True) is not False]
 
 
 class ClipGradByValue(_ExemptsByFlag, modern.ByValue):

@@ -1,0 +1,209 @@
+"""``SyncBatchNorm`` in a training loop, on real processes."""
+
+import copy
+import math
+import os
+import subprocess
+import sys
+
+import pytest
+import torch
+import torch.distributed as dist
+from torch.testing import assert_close
+
+from paddle_ref import attach_grad_clip, nn
+
+convert = nn.SyncBatchNorm.convert_sync_batchnorm
+
+
+def train(rank=None):
+    """Fifty clipped steps: on half of each batch under DDP, or on all of it."""
+    torch.manual_seed(0)
+    model = torch.nn.Sequential(
+        *(torch.nn.Conv2d(2, 4, 3), nn.BatchNorm2D(4), torch.nn.Tanh(), torch.nn.Flatten()),
+        *(torch.nn.Linear(16, 5), torch.nn.BatchNorm1d(5), torch.nn.Linear(5, 1)),
+    )
+    inputs, targets = torch.randn(50, 8, 2, 4, 4), torch.randn(50, 8, 1)
+    trained, part = model, slice(None)
+    if rank is not None:
+        trained, part = torch.nn.parallel.DistributedDataParallel(convert(model)), slice(rank, 8, 2)
+    sgd = torch.optim.SGD(model.parameters(), lr=0.05, momentum=0.9)
+    handle, norms = attach_grad_clip(sgd, nn.ClipGradByGlobalNorm(0.5)), []
+    for x, y in zip(inputs, targets, strict=True):
+        sgd.zero_grad()
+        (trained(x[part]) - y[part]).square().mean().backward()
+        sgd.step()
+        norms.append(handle.last_norm)
+    return {"norms": torch.stack(norms), **model.state_dict()}
+
+
+def test_ddp_under_torchrun_follows_one_process(tmp_path, device):
+    if device == "cuda" and torch.cuda.device_count() < 2:
+        pytest.skip("needs 2 CUDA device(s)")
+    loopback = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", *loopback]
+    done = subprocess.run([*torchrun, __file__, device, tmp_path], capture_output=True, timeout=180)
+    assert done.returncode == 0, done.stderr.decode()
+    alone = train()
+    assert (alone["norms"] > 0.5).sum() > 25
+    for rank in range(2):
+        assert_close(torch.load(tmp_path / f"{rank}.pt", device), alone, rtol=1e-3, atol=1e-3)
+
+
+class _Joined(torch.autograd.Function):
+    """The sum over ranks, as a function whose result and gradient every rank holds alike."""
+
+    @staticmethod
+    def forward(ctx, x, is_input):
+        ctx.is_input, x = is_input, x.clone()
+        if not is_input:
+            dist.all_reduce(x)
+        return x
+
+    @staticmethod
+    def backward(ctx, grad):
+        grad = grad.clone()
+        if ctx.is_input:
+            dist.all_reduce(grad)
+        return grad, None
+
+
+def check_gradients(rank):
+    torch.manual_seed(0)
+    layer = nn.SyncBatchNorm(2).double()
+
+    def whole(*inputs):
+        x, weight, bias = (_Joined.apply(tensor, True) for tensor in inputs)
+        state = {"weight": weight, "bias": bias}
+        y = torch.func.functional_call(layer, state, x[1:] if rank else x[:1])
+        return _Joined.apply(torch.cat([x[:1] * 0, y] if rank else [y, x[1:] * 0]), False)
+
+    inputs = [torch.randn(s, dtype=torch.float64, requires_grad=True) for s in ((3, 2, 2), 2, 2)]
+    return torch.autograd.gradcheck(whole, inputs)
+
+
+def test_the_backward_pass_matches_finite_differences(two_ranks):
+    assert two_ranks.run(check_gradients) == [True, True]
+
+
+def count_collectives(rank):
+    group, counts = dist.group.WORLD, []
+    start = group._get_sequence_number_for_group()
+    y = nn.SyncBatchNorm(2)(torch.randn(4, 2, requires_grad=True))
+    counts.append(group._get_sequence_number_for_group() - start)
+    y.sum().backward()
+    return [*counts, group._get_sequence_number_for_group() - start]
+
+
+def test_one_collective_each_way(two_ranks):
+    assert two_ranks.run(count_collectives) == [[1, 2]] * 2
+
+
+def running_variance(rank, x):
+    layer = nn.SyncBatchNorm(4, momentum=0.0)
+    layer(x[rank].to(torch.get_default_device()))
+    return layer._variance.cpu()
+
+
+@pytest.mark.parametrize("shape", [(100_000, 4), (8, 4, 500)])
+def test_a_large_mean_does_not_spoil_the_joint_variance(two_ranks, shape):
+    x = torch.randn(2, *shape) * 0.1 + 1000.3
+    exact = x.double().movedim(2, 0).flatten(1).var(1, correction=0).float()
+    assert_close(two_ranks.run(running_variance, x), [exact] * 2, rtol=1e-3, atol=0)
+
+
+def autocast_channels_last(rank, dtype):
+    torch.manual_seed(0)
+    model = torch.nn.Sequential(torch.nn.Conv2d(3, 4, 1), nn.BatchNorm2D(4))
+    x, dy = torch.randn(2, 2, 3, 5, 5), torch.randn(2, 2, 4, 5, 5)
+    with torch.autocast(torch.get_default_device().type, dtype):
+        hidden = [model[0](part.to(memory_format=torch.channels_last)) for part in x]
+        expected = model[1](joined := torch.cat(hidden))
+        y = convert(model)[1](hidden[rank])
+    (dx,) = torch.autograd.grad(y, hidden[rank], dy[rank].to(y, memory_format=torch.channels_last))
+    (expected_dx,) = torch.autograd.grad(expected, joined, dy.flatten(0, 1).to(dtype))
+    mine = slice(2 * rank, 2 * rank + 2)
+    assert_close((y, dx), (expected[mine], expected_dx[mine]), rtol=0.02, atol=0.02)
+    layouts = [t.is_contiguous(memory_format=torch.channels_last) for t in (y, dx, expected)]
+    return y.dtype, model[1]._mean.dtype, layouts
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+def test_autocast_and_channels_last(two_ranks, dtype):
+    assert two_ranks.run(autocast_channels_last, dtype) == [(dtype, torch.float32, [True] * 3)] * 2
+
+
+def mean_within_group(rank):
+    pair, alone = dist.new_group([0, 2]), dist.new_group([1])
+    x = torch.full((2, 1), float(rank**2))
+    layer = copy.deepcopy(nn.SyncBatchNorm(1, 0.0, process_group=alone if rank == 1 else pair))
+    layer(x)
+    if rank == 1:
+        with pytest.raises(ValueError, match="rank 1 is not in the process_group"):
+            nn.SyncBatchNorm(1, process_group=pair)(x)
+    return layer._mean.item()
+
+
+def test_a_process_group_limits_who_takes_part(three_ranks):
+    assert three_ranks.run(mean_within_group) == [2, 1, 2]
+
+
+def reach_different_layers(rank, skip_to_backward):
+    model = torch.nn.ModuleDict({"left": nn.BatchNorm1D(2), "right": torch.nn.BatchNorm1d(5)})
+    convert(model, check_layers=True)
+    y = model["left"](torch.randn(3, 2))
+    try:
+        if rank:
+            model["right"](torch.randn(3, 5))
+        else:
+            y.sum().backward() if skip_to_backward else model["left"](y)
+    except RuntimeError as error:
+        return str(error)
+
+
+@pytest.mark.parametrize("phase", ["forward", "backward"])
+def test_the_check_names_each_ranks_layer(two_ranks, phase):
+    for message in two_ranks.run(reach_different_layers, phase == "backward"):
+        assert f"rank 0 is in the {phase} pass of SyncBatchNorm 'left'" in message
+        assert "rank 1 is in the forward pass of SyncBatchNorm 'right'" in message
+
+
+def state_after_a_bad_batch(rank, cls, skip, bad):
+    layer = convert(cls(2), skip_nonfinite=skip)
+    layer(torch.randn(4, 2))
+    before = copy.deepcopy(layer.state_dict())
+    layer(torch.tensor([[0.0, 1.0], [1.0, bad if rank else 0.0]]))
+    return all(map(torch.equal, before.values(), layer.state_dict().values()))
+
+
+@pytest.mark.parametrize("cls", [nn.BatchNorm1D, torch.nn.BatchNorm1d])
+@pytest.mark.parametrize(
+    ("skip", "bad", "kept"),
+    [(True, math.inf, True), (True, 1e30, True), (True, 2.0, False), (False, math.nan, False)],
+)
+def test_a_non_finite_batch_can_be_kept_out(two_ranks, cls, skip, bad, kept):
+    assert two_ranks.run(state_after_a_bad_batch, cls, skip, bad) == [kept] * 2
+    assert state_after_a_bad_batch(1, cls, skip, bad) == kept
+
+
+def lose_a_rank(rank, dies):
+    if rank == 1:
+        return os._exit(1) if dies else None
+    return nn.SyncBatchNorm(1, name="head")(torch.ones(2, 1))
+
+
+@pytest.mark.parametrize("dies", [True, False], ids=["dies", "never arrives"])
+def test_a_lost_rank_gives_the_others_an_error(impatient_ranks, dies):
+    survivor, _ = impatient_ranks.start(lose_a_rank, dies)
+    with pytest.raises(RuntimeError, match=r"rank 0 could not synchronize .* SyncBatchNorm head"):
+        survivor.result(60)
+
+
+if __name__ == "__main__":
+    _, kind, folder = sys.argv
+    if kind == "cuda":
+        torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
+    torch.set_default_device(kind)
+    dist.init_process_group("nccl" if kind == "cuda" else "gloo")
+    torch.save(train(dist.get_rank()), f"{folder}/{dist.get_rank()}.pt")
+    dist.destroy_process_group()
