@@ -3,6 +3,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.installed
 LANGUAGES := en zh
+RELEASES = $$($(BIN)/python -c "from paddle_conform.releases import VERSIONS; print(*VERSIONS)")
 
 .PHONY: all conform html $(LANGUAGES:%=html-%) test lint oracles record bench serve clean help
 
@@ -40,7 +41,8 @@ oracles: $(READY) ## Install the six real Paddle releases (about 7 GB, in your c
 	$(BIN)/python -m paddle_conform.oracles
 
 record: oracles ## Record the cases and the examples on the real releases
-	$(BIN)/python -m paddle_conform.recorder
+	for release in $(RELEASES); do $(BIN)/paddle-conform record --python $$release || exit; done
+	$(BIN)/paddle-conform record --adapter paddle_conform.pytorch_adapter:PyTorch
 	PYTHONPATH=docs/_ext $(BIN)/python -m fluidbridge_docs.examples
 
 bench: $(READY) ## Time the reference against torch

@@ -1,60 +1,104 @@
-"""``paddle-conform``: exits 0 when the target conforms, 1 when not, 2 when it could not run."""
+"""Checks gradient clipping and batch norm against what six real Paddle releases do.
+
+Exit status: 0 when all is well, 1 for findings, 2 when the job could not be done.
+"""
 
 import argparse
+import io
+import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from pathlib import Path
 
-from . import equivalence, report
-from .clauses import CLAUSES
+from . import changes, checking, recorder
 from .errors import CannotRun
-from .judge import Status, judge_all
-from .model import REFERENCE, Target
-from .recording import RecordedTarget
-from .releases import VERSIONS
+from .fuzzing import campaign
+
+_PYTHON = "a command that starts a Python with Paddle, or the version of an installed release"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="paddle-conform", description=__doc__)
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    commands.add_parser("run", help="check the PyTorch reference against every clause")
-    parser.parse_args(argv)
+    options = _parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        return _run()
+        status = int(options.command(options))
+        sys.stdout.flush()
+        return status
     except CannotRun as error:
         print(f"paddle-conform: {error}", file=sys.stderr)
-        return 2
+    except KeyboardInterrupt:
+        print("paddle-conform: interrupted", file=sys.stderr)
+    except BrokenPipeError:  # Piped into head, say. Python would complain again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 2
 
 
-def _reference() -> Target:
-    try:
-        from .reference import ReferenceTarget
-    except ModuleNotFoundError as error:
-        if error.name != "torch":
-            raise
-        raise CannotRun(
-            'the reference needs PyTorch. Install the "torch" extra: '
-            'pip install "fluidbridge[torch]"'
-        ) from None
-    return ReferenceTarget()
+def _at_least(lowest: int) -> Callable[[str], int]:
+    def whole_number(text: str) -> int:
+        if int(text) < lowest:
+            raise argparse.ArgumentTypeError(f"must be at least {lowest}")
+        return int(text)
+
+    return whole_number
 
 
-def _run() -> int:
-    targets = [_reference(), *map(RecordedTarget, VERSIONS)]
-    columns = {target.name: judge_all(CLAUSES, target) for target in targets}
-    print(*report.table(CLAUSES, columns), "", sep="\n")
-    failed = [v for verdicts in columns.values() for v in verdicts if v.status is Status.FAILED]
-    for verdict in failed:
-        print(*report.failure(verdict), "", sep="\n")
-    for name, verdicts in columns.items():
-        print(report.counts(name if name == REFERENCE else f"{name} (recorded)", verdicts))
-    recorded = [columns[version] for version in VERSIONS]
-    groups = {
-        "in the reference": list(equivalence.pairs(columns[REFERENCE], columns[REFERENCE])),
-        "across the recordings": [
-            pair for old in recorded for new in recorded for pair in equivalence.pairs(old, new)
-        ],
-    }
-    for label, pairs in groups.items():
-        print(report.equivalence(label, pairs))
-    unexplained = any(not (p.equal or p.explained) for pairs in groups.values() for p in pairs)
-    return 1 if failed or unexplained else 0
+def _parser() -> argparse.ArgumentParser:
+    patient = argparse.ArgumentParser(add_help=False)
+    patient.add_argument(
+        "--timeout",
+        type=_at_least(1),
+        default=60,
+        metavar="SECONDS",
+        help="how long one case may take (default: 60)",
+    )
+    target = argparse.ArgumentParser(add_help=False, parents=[patient])
+    target.add_argument("--python", metavar="CMD", help=_PYTHON)
+    target.add_argument(
+        "--adapter",
+        metavar="MODULE:OBJECT",
+        help="any implementation; runs under --python if given",
+    )
+    target.add_argument("--device", default="cpu", help="cpu (the default), gpu, or another's name")
+
+    parser = argparse.ArgumentParser(prog="paddle-conform", description=__doc__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    run = commands.add_parser(
+        "run", parents=[target], help="check a target (default: the PyTorch reference)"
+    )
+    run.add_argument(
+        "--clause",
+        "--case",
+        action="append",
+        default=[],
+        metavar="ID",
+        help="only this clause, case or family; takes wildcards, and may be repeated",
+    )
+    run.add_argument("--known-failures", type=Path, metavar="FILE", help="ids, one to a line")
+    run.add_argument("--json", type=Path, metavar="FILE", help="write a JSON report")
+    run.add_argument("--junit", type=Path, metavar="FILE", help="write a JUnit XML report")
+    run.set_defaults(command=checking.run)
+
+    record = commands.add_parser("record", parents=[target], help="store what a target does")
+    record.add_argument(
+        "--output", type=Path, metavar="PATH", help="a file or folder (default: the suite's own)"
+    )
+    record.add_argument(
+        "--check", action="store_true", help="write nothing; exit 1 if a fresh run differs"
+    )
+    record.set_defaults(command=recorder.run)
+
+    diff = commands.add_parser("diff", help="list what changes between two recorded targets")
+    for side in ("first", "second"):
+        diff.add_argument(side, help="a version, pytorch, reference, or a recording's file")
+    diff.add_argument("--language", "--lang", choices=("en", "zh"), default="en")
+    diff.set_defaults(command=changes.run)
+
+    fuzz = commands.add_parser("fuzz", parents=[patient], help="compare two targets at random")
+    for side in ("first", "second"):
+        fuzz.add_argument(side, help=f"reference, or {_PYTHON}")
+    fuzz.add_argument("--cases", type=_at_least(1), default=1000, help="default: 1000")
+    fuzz.add_argument("--seed", type=_at_least(0), default=0, help="default: 0")
+    fuzz.set_defaults(command=campaign.run)
+    return parser

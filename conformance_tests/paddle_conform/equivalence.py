@@ -1,12 +1,13 @@
 """Legacy against new: a legacy class's outcome, compared directly with its successor's."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from .judge import Status, Verdict, close, tolerance_for
 from .model import Returns
 
-_NEWEST = "2.0"
+_NEW = ("2.0", "nn")
 # Clauses whose legacy cases have their 2.0 counterparts in another clause.
 _SUCCEEDED_BY = {
     "exempt.by-function": "exempt.by-flag",
@@ -34,13 +35,23 @@ class Pair:
 
 
 def pairs(legacy: Iterable[Verdict], new: Iterable[Verdict]) -> Iterator[Pair]:
-    successors = {verdict.id: verdict for verdict in new if ran(verdict)}
+    successors = defaultdict(list)
+    for verdict in filter(ran, new):
+        if _generation(verdict) in _NEW:
+            successors[family(verdict)].append(verdict)
     for verdict in filter(ran, legacy):
-        stem, _, generation = verdict.case.name.partition("@")
-        clause = _SUCCEEDED_BY.get(verdict.clause.id, verdict.clause.id)
-        successor = successors.get(f"{clause}/{stem}@{_NEWEST}")
-        if successor and generation not in ("", _NEWEST):
-            yield Pair(verdict, successor)
+        if _generation(verdict) not in ("", *_NEW):
+            yield from (Pair(verdict, successor) for successor in successors[family(verdict)])
+
+
+def family(verdict: Verdict) -> tuple[str, str]:
+    """The same for cases that put one question to the classes of different generations."""
+    clause = verdict.clause.id
+    return _SUCCEEDED_BY.get(clause, clause), verdict.case.name.partition("@")[0]
+
+
+def _generation(verdict: Verdict) -> str:
+    return verdict.case.name.partition("@")[2]
 
 
 def ran(verdict: Verdict) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any
 
-from .model import Case, Clause, Crashes, Expectation, Json, Note, Raises, Target
+from .model import PYTORCH, Case, Clause, Crashes, Expectation, Identity, Json, Note, Raises, Target
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,11 @@ def tolerance_for(request: Json) -> Tolerance:
     if all(isinstance(g, dict) and g.get("dtype") == "float64" for g in grads):
         return Tolerance(1e-12)
     return Tolerance(2e-6)
+
+
+def fuzz_tolerance(request: Json) -> Tolerance:
+    """Wider: both sides round, and a random channel's variance may be near zero."""
+    return Tolerance(1e-3, 1e-3) if request["kind"] == "batch_norm" else Tolerance(1e-5, 1e-37)
 
 
 def close(expected: Any, actual: Any, tolerance: Tolerance) -> bool:
@@ -46,11 +51,11 @@ def close(expected: Any, actual: Any, tolerance: Tolerance) -> bool:
 
 def meets(outcome: Json, expect: Expectation, request: Json) -> bool:
     if isinstance(expect, Crashes):
-        return bool(outcome["status"] == "crashed")
+        return outcome["status"] in ("crashed", "raised" if expect.or_raises else None)
     if isinstance(expect, Raises):
         return (
             outcome["status"] == "raised"
-            and expect.stage in (None, outcome["stage"])
+            and (outcome["stage"] == "any" or expect.stage in (None, outcome["stage"]))
             and expect.type in (None, outcome["type"])
             and expect.saying in outcome["message"]
         )
@@ -86,33 +91,33 @@ class Verdict:
         return self.clause.case_id(self.case)
 
 
-def judge(clause: Clause, case: Case, target: str, outcome: Json) -> Verdict:
+def judge(clause: Clause, case: Case, target: Identity, outcome: Json) -> Verdict:
     note, expected = None, case.expect
     for candidate in clause.notes:
-        if target in candidate.releases and (pattern := candidate.pattern_for(case)):
+        if target.held_to in candidate.releases and (pattern := candidate.pattern_for(case)):
             note, expected = candidate, candidate.instead[pattern]
             break
 
     def verdict(status: Status, problem: str = "") -> Verdict:
         explains = note if status is Status.DIFFERS else None
-        return Verdict(clause, case, target, outcome, status, expected, explains, problem)
+        return Verdict(clause, case, target.name, outcome, status, expected, explains, problem)
 
     if outcome["status"] in ("fault", "stale"):
         return verdict(Status.FAILED, outcome["reason"])
     if outcome["status"] == "absent":
-        if target in case.present:
+        if target.held_to in case.present:
             return verdict(Status.FAILED, f"the API is missing: {outcome['reason']}")
         return verdict(Status.ABSENT)
-    if target not in case.present:
-        return verdict(Status.FAILED, f"the API was expected to be absent from {target}")
+    if target.exact and target.held_to not in (*case.present, PYTORCH):
+        return verdict(Status.FAILED, f"the API was expected to be absent from {target.name}")
     if outcome["status"] == "not run":
         return verdict(Status.NOT_RUN)
     if meets(outcome, case.expect, case.request):
-        if note is None:
+        if note is None or not target.exact:
             return verdict(Status.CONFORMS)
         return verdict(Status.FAILED, f"it conforms, so this note is obsolete: {note.text.en}")
     if note is None:
-        return verdict(Status.FAILED, "it differs, and no note explains that")
+        return verdict(Status.FAILED, "it does not do what the clause says")
     if meets(outcome, expected, case.request):
         return verdict(Status.DIFFERS)
     return verdict(Status.FAILED, f"it differs, but not as this note says: {note.text.en}")
@@ -120,10 +125,20 @@ def judge(clause: Clause, case: Case, target: str, outcome: Json) -> Verdict:
 
 def judge_all(clauses: Iterable[Clause], target: Target) -> list[Verdict]:
     return [
-        judge(clause, case, target.name, target.outcome(case))
+        judge(clause, case, target.identity, target.outcome(case))
         for clause in clauses
         for case in clause.cases
     ]
+
+
+def reproduces(recorded: Verdict, fresh: Json) -> bool:
+    """Whether a fresh outcome is the recorded one. The wording of an error may vary."""
+    old, request = recorded.outcome, recorded.case.request
+    if isinstance(recorded.expected, Crashes) and recorded.status is Status.DIFFERS:
+        return meets(fresh, recorded.expected, request)
+    if any(old.get(key) != fresh.get(key) for key in ("status", "stage", "type")):
+        return False
+    return close(old.get("values"), fresh.get("values"), tolerance_for(request))
 
 
 def overall(verdicts: Iterable[Verdict]) -> Status:

@@ -8,12 +8,13 @@ import signal
 import subprocess
 import tempfile
 import threading
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import IO, Self
 
 from .errors import CannotRun
-from .model import Case, Json
+from .model import Case, Identity, Json
 from .worker import wire
 
 _SERVE = Path(__file__).parent / "worker" / "serve.py"
@@ -23,13 +24,16 @@ _START_SECONDS = 180.0
 class LiveTarget:
     """The Paddle that ``python`` (a command, as a list of words) imports."""
 
-    def __init__(self, python: Sequence[str], device: str = "cpu", timeout: float = 60.0) -> None:
+    def __init__(
+        self, python: Sequence[str], device: str = "cpu", timeout: float = 60.0, adapter: str = ""
+    ) -> None:
         self._python = list(python)
+        self._adapter = adapter
         self.device = device
         self._timeout = timeout
         self._process: subprocess.Popen[str] | None = None
         self.provenance = self._start()
-        self.name: str = self.provenance["paddle"]
+        self.identity = Identity.from_provenance(self.provenance, device)
 
     def __enter__(self) -> Self:
         return self
@@ -38,19 +42,22 @@ class LiveTarget:
         self._stop()
 
     def outcome(self, case: Case) -> Json:
+        return self.ask(case.request)
+
+    def ask(self, request: Json) -> Json:
         if self._process is None:
             self._start()
         assert self._process is not None
         assert self._process.stdin is not None
         with contextlib.suppress(BrokenPipeError):
-            print(wire.dumps(case.request), file=self._process.stdin, flush=True)
+            print(wire.dumps(request), file=self._process.stdin, flush=True)
         return self._receive("status", self._timeout)
 
     def _start(self) -> Json:
         with tempfile.TemporaryFile("w+", errors="replace") as log:
             try:
                 self._process = subprocess.Popen(
-                    [*self._python, str(_SERVE), self.device],
+                    [*self._python, str(_SERVE), f"{self.device}/{self._adapter}"],
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=log,
@@ -66,15 +73,20 @@ class LiveTarget:
             greeting = self._receive("hello", _START_SECONDS)
             if "hello" not in greeting:
                 log.seek(0)
-                said = "\n".join(log.read().strip().splitlines()[-5:])
-                command = shlex.join(self._python)
-                raise CannotRun(f"{command} did not start ({greeting['reason']}):\n{said}")
+                said = "\n".join(log.read().strip().splitlines()[-3:])
+                raise CannotRun(
+                    f"{shlex.join(self._python)} could not load {self._adapter or 'Paddle'} "
+                    f"({greeting['reason']}):\n{said}"
+                )
         return dict(greeting["hello"])
 
     def _receive(self, key: str, seconds: float) -> Json:
         """The next message with that key, or the outcome "crashed". Other lines are noise."""
+        deadline = time.monotonic() + seconds
         try:
             while (line := self._lines.get(timeout=seconds)) is not None:
+                if time.monotonic() > deadline:
+                    raise queue.Empty
                 with contextlib.suppress(ValueError):
                     if isinstance(message := wire.loads(line), dict) and key in message:
                         return message

@@ -7,11 +7,13 @@ from enum import Enum
 from fnmatch import fnmatchcase
 from typing import Any, Protocol
 
+from .releases import VERSIONS, nearest
 from .worker import wire
 
 Json = dict[str, Any]
 
 REFERENCE = "reference"
+PYTORCH = "PyTorch"
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,9 @@ class Raises:
 @dataclass(frozen=True)
 class Crashes:
     """The target's process dies."""
+
+    or_raises: bool = False
+    """For undefined behaviour, where it varies from run to run."""
 
 
 Expectation = Returns | Raises | Crashes
@@ -115,10 +120,29 @@ class Clause:
         return f"{self.id}/{case.name}"
 
 
+@dataclass(frozen=True)
+class Identity:
+    name: str
+    held_to: str | None
+    """Whose notes and APIs apply: a recorded target or the reference. None for an adapter."""
+    exact: bool
+    """It is that very target, so a note that no longer applies is a failure too."""
+
+    @classmethod
+    def of(cls, name: str) -> "Identity":
+        return cls(name, name, exact=True)
+
+    @classmethod
+    def from_provenance(cls, provenance: Json, device: str) -> "Identity":
+        if "adapter" in provenance:
+            return cls(provenance["adapter"], None, exact=False)
+        version = provenance["paddle"]
+        return cls(version, nearest(version), exact=version in VERSIONS and device == "cpu")
+
+
 class Target(Protocol):
     @property
-    def name(self) -> str:
-        """A Paddle version, or "reference". It decides which notes apply."""
+    def identity(self) -> Identity: ...
 
     def outcome(self, case: Case) -> Json: ...
 

@@ -1,12 +1,13 @@
 """Recordings: what one release did on one device, keyed by the hash of each request."""
 
 import json
-import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from .errors import CannotRun
-from .model import Case, Json
+from .files import replace_file
+from .model import Case, Identity, Json
 from .worker import wire
 
 FORMAT = 1
@@ -29,7 +30,7 @@ def is_outcome(outcome: object) -> bool:
 
 
 def path_of(release: str, device: str = "cpu", folder: Path = FOLDER) -> Path:
-    return folder / f"{release}-{device}.json"
+    return folder / (re.sub(r"[^\w.+-]", "_", f"{release}-{device}".lower()) + ".json")
 
 
 @dataclass(frozen=True)
@@ -72,28 +73,40 @@ class Recording:
             f'{json.dumps(head)[:-1]},\n"provenance": {wire.dumps(self.provenance)},\n'
             f'"entries": {{\n{rows}\n}}}}\n'
         )
-        draft = path.with_name(f".{path.name}.{os.getpid()}")
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            try:
-                draft.write_text(text, encoding="utf-8", newline="\n")
-                draft.replace(path)
-            finally:
-                draft.unlink(missing_ok=True)
-        except OSError as error:
-            raise CannotRun(f"cannot write the recording {path}: {error.strerror}") from None
+        replace_file(path, text)
 
     def by_hash(self) -> dict[str, Json]:
         return {entry["request"]: entry["outcome"] for entry in self.entries.values()}
 
+    def by_case(self) -> dict[tuple[str, str], Json]:
+        """By a case's name and hash: an adapter may answer a request in one case, not another."""
+        return {
+            (case_id.partition("/")[2], entry["request"]): entry["outcome"]
+            for case_id, entry in self.entries.items()
+        }
+
 
 class RecordedTarget:
-    """Replays a release's CPU recording."""
+    """Replays a CPU recording. What it did not run comes from the GPU's, if there is one."""
 
     def __init__(self, release: str, folder: Path = FOLDER) -> None:
-        self.name = release
-        self._outcomes = Recording.read(path_of(release, "cpu", folder)).by_hash()
+        self.identity = Identity.of(release)
+        self._outcomes = Recording.read(path_of(release, "cpu", folder)).by_case()
+        if (gpu := path_of(release, "gpu", folder)).exists():
+            for request, outcome in Recording.read(gpu).by_case().items():
+                if self._outcomes.get(request, {}).get("status") == "not run":
+                    self._outcomes[request] = outcome
+
+    @classmethod
+    def from_file(cls, path: Path) -> "RecordedTarget":
+        recording, target = Recording.read(path), cls.__new__(cls)
+        try:
+            target.identity = Identity.from_provenance(recording.provenance, recording.device)
+        except (KeyError, TypeError):
+            raise CannotRun(f"the recording {path} is damaged (it names no target)") from None
+        target._outcomes = recording.by_case()
+        return target
 
     def outcome(self, case: Case) -> Json:
-        stale = f"the recording of {self.name} is stale: it lacks this request; run `make record`"
-        return self._outcomes.get(case.digest, {"status": "stale", "reason": stale})
+        stale = f"the recording of {self.identity.name} is stale; run `make record`"
+        return self._outcomes.get((case.name, case.digest), {"status": "stale", "reason": stale})

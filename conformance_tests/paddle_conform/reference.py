@@ -9,7 +9,8 @@ import torch
 
 import paddle_ref
 
-from .model import REFERENCE, Case, Json
+from .errors import CannotRun
+from .model import REFERENCE, Case, Identity, Json
 from .worker import wire
 from .worker.framework import Framework, find, plain, tensor_spec
 from .worker.outcomes import NotRun, stage
@@ -46,12 +47,15 @@ class _WithGradients(torch.nn.Module):
 
 
 class ReferenceTarget(Framework):
-    name = REFERENCE
+    identity = Identity.of(REFERENCE)
     layer_class = torch.nn.Module
     layer_list_class = torch.nn.ModuleList
 
     def __init__(self, device: str = "cpu") -> None:
-        self.device = device
+        try:
+            self.device = torch.empty(0, device=device.replace("gpu", "cuda")).device
+        except (RuntimeError, AssertionError) as error:
+            raise CannotRun(f"torch cannot use the device {device!r}: {error}") from None
 
     def outcome(self, case: Case) -> Json:
         if case.request.get("paddle_only"):

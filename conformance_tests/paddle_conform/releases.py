@@ -1,5 +1,6 @@
 """The real Paddle releases that are recorded, and what each needs in order to run."""
 
+import re
 from dataclasses import dataclass
 
 _LINUX = ("linux-x86_64",)
@@ -37,3 +38,16 @@ VERSIONS = tuple(release.version for release in RELEASES)
 def between(first: str, last: str) -> tuple[str, ...]:
     """The recorded versions from ``first`` to ``last``, both included."""
     return VERSIONS[VERSIONS.index(first) : VERSIONS.index(last) + 1]
+
+
+def nearest(version: str) -> str:
+    """The recorded release that stands for another: the last of its own series or an earlier one.
+
+    A build from source calls itself 0.0.0, and is taken for the newest.
+    """
+    earlier = [known for known in VERSIONS if _series(known) <= _series(version)]
+    return (earlier or VERSIONS)[-1]
+
+
+def _series(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)[:2]]

@@ -5,7 +5,7 @@ from typing import Any
 from .model import Crashes, Expectation, Json, Raises, Returns
 
 _MAIN_CALL = ("clip", "call", "optimizer", "callback", "layer", "layers", "api")
-_IMPLIED = ("kind", "requires", "paddle_only", "needs_gpu_kernel")
+_IMPLIED = ("kind", "requires", "paddle_only", "needs_gpu_kernel", "cpu_only")
 
 
 def value(item: Any) -> str:
@@ -42,7 +42,7 @@ def request(asked: Json) -> str:
 
 def expectation(expect: Expectation) -> str:
     if isinstance(expect, Crashes):
-        return "the process dies"
+        return "the process dies" + (", or an error is raised" if expect.or_raises else "")
     if isinstance(expect, Raises):
         text = f"raises {expect.type or 'an error'}"
         text += f" at the {expect.stage} stage" if expect.stage else ""
@@ -53,7 +53,8 @@ def expectation(expect: Expectation) -> str:
 def outcome(found: Json, *beside: Expectation) -> str:
     """Of values, only those that the expectations name, if they name any."""
     if found["status"] == "raised":
-        return f"raised {found['type']} at the {found['stage']} stage: {found['message']}"
+        stage = "" if found["stage"] == "any" else f" at the {found['stage']} stage"
+        return f"raised {found['type']}{stage}: {found['message']}"
     if found["status"] != "values":
         return f"{found['status']}: {found['reason']}"
     keys = [key for expect in beside if isinstance(expect, Returns) for key in expect.values]

@@ -10,10 +10,11 @@ from paddle_conform import equivalence, oracles, report
 from paddle_conform.clauses import CLAUSES
 from paddle_conform.judge import Status, judge, judge_all
 from paddle_conform.live import LiveTarget
-from paddle_conform.model import REFERENCE
+from paddle_conform.model import REFERENCE, Identity
 from paddle_conform.recording import RecordedTarget, Recording, path_of
 from paddle_conform.reference import ReferenceTarget
 from paddle_conform.releases import RELEASES, VERSIONS
+from paddle_conform.targets import RECORDED
 
 CASES = [(clause, case) for clause in CLAUSES for case in clause.cases]
 each_clause = pytest.mark.parametrize("clause", CLAUSES, ids=lambda clause: clause.id)
@@ -34,13 +35,13 @@ def failures(verdicts):
     [pytest.param(c, case, id=c.case_id(case)) for c, case in CASES if REFERENCE in case.present],
 )
 def test_reference(clause, case):
-    verdict = judge(clause, case, REFERENCE, ReferenceTarget().outcome(case))
+    verdict = judge(clause, case, ReferenceTarget.identity, ReferenceTarget().outcome(case))
     assert verdict.status is Status.CONFORMS, "\n".join(report.failure(verdict))
 
 
 @each_clause
 def test_recordings(clause):
-    assert not failures(v for name in VERSIONS for v in verdicts_of(name) if v.clause is clause)
+    assert not failures(v for name in RECORDED for v in verdicts_of(name) if v.clause is clause)
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.version)
@@ -48,9 +49,9 @@ def test_live_release_does_what_was_recorded(release):
     if not oracles.launcher(release.version).exists():
         pytest.skip(oracles.why_unavailable(release) or "not installed: run `make oracles`")
     with LiveTarget([str(oracles.launcher(release.version))]) as target:
-        assert target.name == release.version
+        assert target.identity == Identity.of(release.version)
         # Backwards, so that a case which leans on an earlier one shows up.
-        live = [judge(c, case, target.name, target.outcome(case)) for c, case in CASES[::-1]]
+        live = [judge(c, case, target.identity, target.outcome(case)) for c, case in CASES[::-1]]
     assert not failures(live)
     assert [v.status for v in live[::-1]] == [v.status for v in verdicts_of(release.version)]
 
@@ -70,7 +71,7 @@ def test_legacy_equals_new_unless_a_clause_says_otherwise(legacy, new):
 def test_every_part_of_a_note_explains_something(clause):
     used = {
         (id(v.note), v.target, v.note.pattern_for(v.case))
-        for name in VERSIONS
+        for name in RECORDED
         for v in verdicts_of(name)
         if v.clause is clause and v.note
     }
@@ -93,9 +94,9 @@ def test_ids_are_unique():
     assert len(set(ids)) == len(ids)
 
 
-@pytest.mark.parametrize("version", VERSIONS)
+@pytest.mark.parametrize("version", RECORDED)
 def test_a_recording_holds_the_current_cases_and_no_others(version):
     recording = Recording.read(path_of(version))
-    assert recording.provenance["paddle"] == version
+    assert Identity.from_provenance(recording.provenance, "cpu").name == version
     recorded = {name: entry["request"] for name, entry in recording.entries.items()}
     assert recorded == {c.case_id(case): case.digest for c, case in CASES}, "run `make record`"

@@ -20,13 +20,16 @@ def unpacked(tmp_path_factory):
     return folder / "site"
 
 
-def run_from(folder, prelude=""):
+NO_TORCH = "sys.modules['torch'] = None; "
+
+
+def run_from(folder, prelude="", words=("run",)):
     # -S skips the .pth file of the editable install, so only the wheel can be found.
     code = (
         f"import runpy, sys; sys.path.append({sysconfig.get_path('purelib')!r}); {prelude}"
         "runpy.run_module('paddle_conform', run_name='__main__')"
     )
-    command = [sys.executable, "-S", "-c", code, "run"]
+    command = [sys.executable, "-S", "-c", code, *words]
     return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
 
 
@@ -38,7 +41,13 @@ def test_the_wheel_runs_the_suite(unpacked):
 
 
 def test_without_torch_it_names_the_extra(unpacked):
-    done = run_from(unpacked, "sys.modules['torch'] = None; ")
+    done = run_from(unpacked, NO_TORCH)
     assert done.returncode == 2
     assert "fluidbridge[torch]" in done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_diff_needs_no_torch(unpacked):
+    done = run_from(unpacked, NO_TORCH, ["diff", "2.0.0", "pytorch"])
+    assert done.returncode == 0, done.stderr
+    assert "adds 1e-6 to the norm" in done.stdout

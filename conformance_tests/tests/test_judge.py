@@ -4,7 +4,7 @@ import pytest
 
 from paddle_conform.clauses.building import NAN, each_generation
 from paddle_conform.judge import Status, judge
-from paddle_conform.model import Clause, Kind, Note, Raises, Returns, Text
+from paddle_conform.model import Clause, Identity, Kind, Note, Raises, Returns, Text
 from paddle_conform.recording import RecordedTarget
 
 WORDS = Text("words", "文字")
@@ -20,8 +20,9 @@ def raised(stage):
     return {"status": "raised", "stage": stage, "type": "TypeError", "message": "no such keyword"}
 
 
-def verdict(outcome, target="2.0.0", notes=(), case=CASE):
-    return judge(Clause("test", WORDS, WORDS, [case], notes), case, target, outcome)
+def verdict(outcome, target="2.0.0", notes=(), case=CASE, device="cpu"):
+    identity = Identity.from_provenance({"paddle": target}, device)
+    return judge(Clause("test", WORDS, WORDS, [case], notes), case, identity, outcome)
 
 
 def test_rounding_is_tolerated():
@@ -79,3 +80,19 @@ def test_an_error_must_be_the_expected_one(expect, outcome, status):
 def test_a_changed_request_is_stale():
     changed = replace(CASE, request=CASE.request | {"grads": [[30, 40]]})
     assert "stale" in verdict(RecordedTarget("2.0.0").outcome(changed), case=changed).problem
+
+
+@pytest.mark.parametrize(
+    ("target", "device"), [("2.0.2", "cpu"), ("2.5.0", "cpu"), ("2.0.0", "gpu")]
+)
+def test_an_unrecorded_build_may_keep_or_mend_its_nearest_releases_bug(target, device):
+    outcomes = [grads([NAN, NAN]), grads([0.6, 0.8]), grads([0.0, 0.0])]
+    found = [verdict(outcome, target, [NOTE], device=device).status for outcome in outcomes]
+    assert found == [Status.DIFFERS, Status.CONFORMS, Status.FAILED]
+
+
+@pytest.mark.parametrize(
+    ("version", "held_to"), [("0.0.0", "3.3.1"), ("3.10.0.dev1", "3.3.1"), ("2.6.0", "2.6.2")]
+)
+def test_which_release_stands_for_a_version(version, held_to):
+    assert Identity.from_provenance({"paddle": version}, "cpu").held_to == held_to

@@ -25,6 +25,10 @@ FINE = {"status": "values", "values": {}}
         ("os._exit(3)", {"status": "crashed", "reason": "exit status 3"}),
         ("os.kill(os.getpid(), 9)", {"status": "crashed", "reason": "killed by signal 9"}),
         ("time.sleep(60)", {"status": "crashed", "reason": "no answer in 2 s"}),
+        (
+            "while True: print('.'); time.sleep(0.001)",
+            {"status": "crashed", "reason": "no answer in 2 s"},
+        ),
         ("print('[1]'); os.write(1, b'\\xff\\n'); os.write(2, b'x' * 10**6)", FINE),
     ],
 )

@@ -1,11 +1,12 @@
 import math
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from paddle_conform.errors import CannotRun
-from paddle_conform.recording import Recording
+from paddle_conform.recording import RecordedTarget, Recording, path_of
 
 OUTCOME = {"status": "values", "values": {"grads": [math.inf, -math.inf, 0.5]}}
 SAMPLE = Recording(
@@ -60,3 +61,16 @@ def test_an_interrupted_write_leaves_the_old_file(path, monkeypatch):
         replace(SAMPLE, entries={}).write(path)
     assert list(path.parent.iterdir()) == [path]
     assert Recording.read(path) == SAMPLE
+
+
+def test_a_gpu_recording_fills_in_what_the_cpu_did_not_run(tmp_path):
+    def write(device, *outcomes):
+        entries = {str(n): {"request": str(n), "outcome": o} for n, o in enumerate(outcomes)}
+        replace(SAMPLE, entries=entries).write(path_of("2.0.0", device, tmp_path))
+
+    write("gpu", OUTCOME, {"status": "crashed", "reason": "signal 6"})
+    write("cpu", {"status": "not run", "reason": "no GPU"}, OUTCOME)
+    target = RecordedTarget("2.0.0", tmp_path)
+    assert [target.outcome(SimpleNamespace(name="", digest=digest)) for digest in "01"] == [
+        OUTCOME
+    ] * 2

@@ -1,5 +1,8 @@
 """Real processes on loopback, against the textbook formula on the joined batch."""
 
+import functools
+from unittest import mock
+
 import pytest
 import torch
 from hypothesis import given, settings
@@ -7,6 +10,7 @@ from hypothesis import strategies as st
 from torch.testing import assert_close
 
 from paddle_ref import nn
+from paddle_ref._batch_norm.peers import Peers
 
 WEIGHT, BIAS = torch.tensor([2.0, -0.5, 1.0]), torch.tensor([1.0, 3.0, 0.0])
 
@@ -105,3 +109,32 @@ def only_the_first_rank_runs(rank):
 
 def test_running_statistics_need_no_other_rank(two_ranks):
     assert two_ranks.run(only_the_first_rank_runs)[0] == pytest.approx([3, 3], rel=1e-4)
+
+
+class Sabotaged:
+    """Ranks that run a deliberately wrong SyncBatchNorm."""
+
+    def __init__(self, ranks, fault):
+        self.run = functools.partial(ranks.run, with_fault, fault)
+
+
+def with_fault(rank, fault, function, *args):
+    gather = Peers.gather
+    faults = {
+        "ranks weighted equally": (
+            "gather",
+            lambda self, t: gather(self, t).index_fill(1, t.new_zeros(1).long(), 4),
+        ),
+        "forward not synchronized": ("gather", lambda self, t: t[None]),
+        "backward not synchronized": ("sum_", lambda self, t: None),
+    }
+    with mock.patch.object(Peers, *faults[fault]):
+        return function(rank, *args)
+
+
+@pytest.mark.parametrize(
+    "fault", ["ranks weighted equally", "forward not synchronized", "backward not synchronized"]
+)
+def test_the_comparison_rejects_a_wrong_layer(two_ranks, fault):
+    with pytest.raises(AssertionError, match="not close"):
+        check_against_joined_batch(Sabotaged(two_ranks, fault), [(2, 3), (6, 3)])

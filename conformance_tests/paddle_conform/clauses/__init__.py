@@ -17,8 +17,9 @@ from . import (
     tensors,
     thresholds,
 )
+from .pytorch_notes import with_pytorch_notes
 
-CLAUSES: tuple[Clause, ...] = (
+_CLAUSES = (
     *by_value.CLAUSES,
     *by_norm.CLAUSES,
     *thresholds.CLAUSES,
@@ -34,3 +35,4 @@ CLAUSES: tuple[Clause, ...] = (
     *conversion.CLAUSES,
     *names.CLAUSES,
 )
+CLAUSES: tuple[Clause, ...] = tuple(map(with_pytorch_notes, _CLAUSES))

@@ -35,8 +35,8 @@ CLAUSES = (
             "包含该层的模型可以在 CPU 上训练和评估。",
         ),
         [
-            batch_norm("training", call(SYNC, 1), X, BY_BATCH),
-            batch_norm("evaluation", call(SYNC, 1), X, BY_RUNNING, mode="eval"),
+            batch_norm("training", call(SYNC, 1), X, BY_BATCH, cpu_only=True),
+            batch_norm("evaluation", call(SYNC, 1), X, BY_RUNNING, mode="eval", cpu_only=True),
         ],
         [
             Note(

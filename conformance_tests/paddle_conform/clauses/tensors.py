@@ -188,17 +188,13 @@ CLAUSES = (
                 _USE_DENSE,
             ),
             Note(
-                ("2.6.2",),
+                FROM_26,
                 Kind.BUG,
-                {"value@*": Crashes()},
-                Text("Clipping by value aborts the process.", "按范围值裁剪会使进程崩溃。"),
-                _USE_DENSE,
-            ),
-            Note(
-                ONLY_33,
-                Kind.BUG,
-                {"value@*": _RAISES},
-                Text("Clipping by value raises.", "按范围值裁剪会报错。"),
+                {"value@*": Crashes(or_raises=True)},
+                Text(
+                    "Clipping by value aborts the process or raises; which of the two can vary between runs.",
+                    "按范围值裁剪会使进程崩溃或报错，具体是哪一种，每次运行可能不同。",
+                ),
                 _USE_DENSE,
             ),
         ],

@@ -9,7 +9,7 @@ from typing import Any, ContextManager, Sequence
 
 import numpy as np
 
-from . import static_graph
+from . import requests, static_graph
 from .framework import Framework, find, guarded, plain, tensor_spec
 from .outcomes import Absent, Json, NotRun, stage
 
@@ -23,12 +23,19 @@ class RealPaddle(Framework):
         self.device = device
         if device == "cpu":
             self.place = self.base.CPUPlace()
-        elif self.base.is_compiled_with_cuda() and self.base.core.get_cuda_device_count():
+        elif self.is_2x:
+            self.place = self.paddle.set_device(device.replace("cuda", "gpu"))
+        elif device in ("gpu", "cuda") and self.base.core.get_cuda_device_count():
             self.place = self.base.CUDAPlace(0)
         else:
-            raise NotRun("this Paddle sees no GPU")
+            raise ValueError(f"this Paddle has no device {device!r}")
         self.layer_class = self.paddle.nn.Layer if self.is_2x else self.base.dygraph.Layer
         self.layer_list_class = self.paddle.nn.LayerList if self.is_2x else None
+
+    def answer(self, request: Json) -> Json:
+        if request.get("cpu_only") and self.device != "cpu":
+            return {"status": "not run", "reason": "the case is about the CPU"}
+        return requests.answer(self, request)
 
     def provenance(self) -> Json:
         return {

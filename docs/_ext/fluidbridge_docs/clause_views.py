@@ -15,8 +15,8 @@ from paddle_conform.clauses import CLAUSES
 from paddle_conform.judge import Status, Verdict, judge_all, overall
 from paddle_conform.model import Clause, Kind, Note, Text
 from paddle_conform.recording import RecordedTarget
-from paddle_conform.releases import VERSIONS
 from paddle_conform.report import worst_kind
+from paddle_conform.targets import RECORDED
 
 from .directive import BilingualDirective, cell, table
 
@@ -34,16 +34,18 @@ _SILENT_BUG = Text("silent bug", "静默缺陷")
 _LEGEND = Text(
     "Recorded on a CPU. “yes”: as the clause says. “silent”: other numbers, with no error. "
     "“bug”: in our judgement a fault of that release. “API”: another interface, or an error. "
-    "“not run”: needs a GPU. “–”: the release has no such API.",
+    "“not run”: needs a GPU. “–”: there is no such API. "
+    "The PyTorch column is torch's own functions, given 1 minus Paddle's momentum.",
     "以上结果录制于 CPU。“符合”：与条款一致；“静默变化”：数值不同且不报错；"
     "“缺陷”：我们认为是该版本的缺陷；“接口差异”：接口不同或会报错；"
-    "“未运行”：需要 GPU；“–”：该版本没有这个 API。",
+    "“未运行”：需要 GPU；“–”：没有这个 API。"
+    "PyTorch 一列是 torch 自带函数的结果，其 momentum 取 1 减去 Paddle 的动量。",
 )
 
 
 @functools.cache
 def recorded_verdicts() -> list[Verdict]:
-    return [v for version in VERSIONS for v in judge_all(CLAUSES, RecordedTarget(version))]
+    return [v for version in RECORDED for v in judge_all(CLAUSES, RecordedTarget(version))]
 
 
 def _matches(name: str, patterns: Sequence[str]) -> bool:
@@ -80,7 +82,7 @@ class Clauses(_ClauseView):
 
     def run(self) -> list[nodes.Node]:
         groups = self.selected(self.options.get("without", "").split())
-        head = [self.say(Text("Clause", "条款")), *VERSIONS]
+        head = [self.say(Text("Clause", "条款")), *RECORDED]
         # Clauses about the reference alone have nothing to show by release.
         rows = [self._row(group) for group in groups if overall(group) is not Status.ABSENT]
         legend = nodes.paragraph(text=self.say(_LEGEND), classes=["legend"])
@@ -90,7 +92,7 @@ class Clauses(_ClauseView):
     def _row(self, verdicts: list[Verdict]) -> list[nodes.entry]:
         clause = verdicts[0].clause
         row = [cell(nodes.reference("", "", *self.prose(clause.title), refid=anchor(clause)))]
-        for version in VERSIONS:
+        for version in RECORDED:
             own = [verdict for verdict in verdicts if verdict.target == version]
             if (status := overall(own)) is Status.DIFFERS:
                 kind = worst_kind(own)
@@ -136,7 +138,7 @@ class Signatures(_ClauseView):
         found = [
             v for group in self.selected() for v in group if v.case.request["kind"] == "signature"
         ]
-        for verdict in sorted(found, key=lambda v: VERSIONS.index(v.target)):
+        for verdict in sorted(found, key=lambda v: RECORDED.index(v.target)):
             if verdict.outcome["status"] == "values":
                 parameters = ", ".join(verdict.outcome["values"]["parameters"])
                 spelt = f"{verdict.case.request['api']}({parameters})"

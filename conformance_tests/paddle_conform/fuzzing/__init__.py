@@ -1,0 +1,1 @@
+"""``paddle-conform fuzz``: seeded random cases, put to two live targets."""
