@@ -3,6 +3,8 @@ VENV := .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.installed
 LANGUAGES := en zh
+# The two builds share one run of the gallery.
+.NOTPARALLEL:
 RELEASES = $$($(BIN)/python -c "from paddle_conform.releases import VERSIONS; print(*VERSIONS)")
 
 .PHONY: all conform html $(LANGUAGES:%=html-%) test lint oracles record bench serve clean help
@@ -53,8 +55,8 @@ bench: $(READY) ## Time the reference against torch
 serve: html ## Serve the site on http://127.0.0.1:8000
 	$(BIN)/python -m http.server --bind 127.0.0.1 --directory build/html 8000
 
-clean: ## Remove the built site
-	rm -rf build
+clean: ## Remove the built site, and the gallery's cached runs
+	rm -rf build docs/gallery
 
 help: ## List these targets
 	@sed -n 's/^\([a-z]*\):.*## /\1|/p' Makefile | awk -F'|' '{printf "make %-8s %s\n", $$1, $$2}'

@@ -11,23 +11,48 @@ _other = {"en": "zh", "zh": "en"}[_this]
 
 project = "fluidbridge"
 language = {"en": "en", "zh": "zh_CN"}[_this]
-extensions = ["myst_parser", "sphinx_copybutton", "sphinx_design", "fluidbridge_docs.extension"]
+extensions = [
+    "myst_parser",
+    "sphinx_copybutton",
+    "sphinx_design",
+    "sphinx_gallery.gen_gallery",
+    "fluidbridge_docs.extension",
+]
 
 # name.en.rst and name.zh.rst both become the page "name". A plain .md serves both languages.
-source_suffix = {f".{_this}.rst": "restructuredtext", f".{_this}.md": "markdown", ".md": "markdown"}
+source_suffix = {
+    f".{_this}.rst": "restructuredtext",
+    f".{_this}.md": "markdown",
+    ".md": "markdown",
+    ".rst": "restructuredtext",
+}
 root_doc = "docs/index"
-include_patterns = ["api_reference/*", "docs/*"]
-exclude_patterns = [f"**/*.{_other}.*", ".*", "build"]
+include_patterns = ["api_reference/*", "docs/*", "docs/gallery/*.rst"]
+exclude_patterns = [f"**/*.{_other}.*", ".*", "build", "**/sg_execution_times.rst"]
 nitpicky = True
 toc_object_entries_show_parents = "hide"
+myst_enable_extensions = ["colon_fence"]
 myst_heading_anchors = 2
 mathjax_path = "tex-svg.js"
+copybutton_prompt_text = r">>> |\.\.\. "
+copybutton_prompt_is_regexp = True
+sphinx_gallery_conf = {
+    "examples_dirs": "docs/gallery_sources",
+    "gallery_dirs": "docs/gallery",
+    "abort_on_example_error": True,
+    "download_all_examples": False,
+    "min_reported_time": 3600,
+    "show_signature": False,
+    "within_subsection_order": "FileNameSortKey",
+    "write_computation_times": False,
+}
 
 templates_path = ["docs/_templates"]
 html_theme = "pydata_sphinx_theme"
 html_title = project
 html_static_path = ["docs/_static"]
 html_css_files = ["site.css"]
+html_js_files = ["release-picker.js"]
 html_additional_pages = {"index": "redirect.html"}
 html_copy_source = False
 html_show_copyright = False
@@ -38,5 +63,7 @@ html_theme_options = {
     "secondary_sidebar_items": ["page-toc"],
     "footer_start": ["independence"],
     "footer_end": [],
+    "header_links_before_dropdown": 6,
+    "header_dropdown_text": {"en": "More", "zh": "更多"}[_this],
 }
-html_sidebars: dict[str, list[str]] = {"docs/*": [], "api_reference/*": ["sidebar-nav-bs"]}
+html_sidebars = {"**": ["sidebar-nav-bs"]}

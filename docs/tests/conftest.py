@@ -1,5 +1,6 @@
 import os
 import pickle
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -15,20 +16,16 @@ class Site:
     def __init__(self, folder):
         self.html = folder / "html"
         self._doctrees = folder / "doctrees"
-        builds = [
-            subprocess.Popen(
-                [
-                    *(sys.executable, "-m", "sphinx", "-qW", "-d", self._doctrees / language),
-                    *(ROOT, self.html / language),
-                ],
+        for language in ("en", "zh"):  # In turn: they share one run of the gallery.
+            options = ["-qW", "-d", self._doctrees / language, ROOT, self.html / language]
+            done = subprocess.run(
+                [sys.executable, "-m", "sphinx", *options],
                 env={**os.environ, "FLUIDBRIDGE_LANGUAGE": language},
-                stderr=subprocess.PIPE,
+                capture_output=True,
                 text=True,
             )
-            for language in ("en", "zh")
-        ]
-        said = [build.communicate()[1] for build in builds]
-        assert [build.returncode for build in builds] == [0, 0], "".join(said)
+            assert done.returncode == 0, done.stderr
+        shutil.copy(ROOT / "docs" / "_templates" / "entry.html", self.html / "index.html")
 
     def doctree(self, language, page):
         return pickle.loads((self._doctrees / language / f"{page}.doctree").read_bytes())

@@ -9,7 +9,7 @@ from bs4 import BeautifulSoup
 from docutils import nodes
 from sphinx import addnodes
 
-from fluidbridge_docs.clause_views import recorded_verdicts
+from fluidbridge_docs.recorded import recorded_verdicts
 
 ROOT = Path(__file__).parents[2]
 LANGUAGES = ("en", "zh")
@@ -107,6 +107,10 @@ def test_no_markup_shows_and_the_glossary_is_kept(soups):
     for path, soup in soups.items():
         for article in soup.select("article"):
             words = article.find_all(string=True)
-            prose = "".join(w for w in words if not w.find_parent(["pre", "code", "script"]))
-            assert not re.findall(r".{0,20}(?:`|\*\*|:py:|:math:|\{doc\}).{0,20}", prose), path
+            prose = "".join(
+                w for w in words if not w.find_parent(["pre", "code", "samp", "script"])
+            )
+            assert not re.findall(
+                r".{0,20}(?:`|\*\*|:::|lang::|:py:|:math:|\{doc\}).{0,20}", prose
+            ), path
             assert [word for word in AVOID if word in prose] == [], path

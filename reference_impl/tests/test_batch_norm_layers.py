@@ -77,3 +77,10 @@ def test_a_large_mean_does_not_spoil_the_variance(shape, layout, device):
     layer(x)
     rows = (x.movedim(1, -1) if layout == "NCL" else x).reshape(-1, 4).double()
     assert_close(layer._variance.double(), rows.var(0, correction=0), rtol=1e-3, atol=0)
+
+
+def test_it_compiles_without_a_graph_break():
+    layer, x = nn.SyncBatchNorm(3), torch.randn(4, 3, 2)
+    y = torch.compile(layer, fullgraph=True, backend="aot_eager")(x)
+    plain = nn.BatchNorm1D(3)
+    assert_close((y, layer.state_dict()), (plain(x), plain.state_dict()))

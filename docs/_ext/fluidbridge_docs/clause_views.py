@@ -3,22 +3,23 @@
 Each takes patterns of API names, and shows the cases that call a matching name.
 """
 
-import functools
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from typing import Any, ClassVar
 
 from docutils import nodes
 from docutils.parsers.rst import directives
+from sphinx.util.docutils import SphinxRole
+from sphinx.util.osutil import relative_uri
 
 from paddle_conform.clauses import CLAUSES
-from paddle_conform.judge import Status, Verdict, judge_all, overall
-from paddle_conform.model import Clause, Kind, Note, Text
-from paddle_conform.recording import RecordedTarget
+from paddle_conform.judge import Status, Verdict, overall
+from paddle_conform.model import Kind, Note, Text
 from paddle_conform.report import worst_kind
 from paddle_conform.targets import RECORDED
 
 from .directive import BilingualDirective, cell, table
+from .recorded import anchor, recorded_verdicts
 
 _STATUS = {
     Status.CONFORMS: Text("yes", "符合"),
@@ -32,28 +33,21 @@ _KIND = {
 }
 _SILENT_BUG = Text("silent bug", "静默缺陷")
 _LEGEND = Text(
-    "Recorded on a CPU. “yes”: as the clause says. “silent”: other numbers, with no error. "
+    "Recorded on a CPU; each cell leads to its inputs and results. "
+    "“yes”: as the clause says. “silent”: other numbers, with no error. "
     "“bug”: in our judgement a fault of that release. “API”: another interface, or an error. "
     "“not run”: needs a GPU. “–”: there is no such API. "
     "The PyTorch column is torch's own functions, given 1 minus Paddle's momentum.",
-    "以上结果录制于 CPU。“符合”：与条款一致；“静默变化”：数值不同且不报错；"
+    "以上结果录制于 CPU，点击单元格可查看输入和结果。"
+    "“符合”：与条款一致；“静默变化”：数值不同且不报错；"
     "“缺陷”：我们认为是该版本的缺陷；“接口差异”：接口不同或会报错；"
     "“未运行”：需要 GPU；“–”：没有这个 API。"
     "PyTorch 一列是 torch 自带函数的结果，其 momentum 取 1 减去 Paddle 的动量。",
 )
 
 
-@functools.cache
-def recorded_verdicts() -> list[Verdict]:
-    return [v for version in RECORDED for v in judge_all(CLAUSES, RecordedTarget(version))]
-
-
 def _matches(name: str, patterns: Sequence[str]) -> bool:
     return any(fnmatchcase(name, pattern) for pattern in patterns)
-
-
-def anchor(clause: Clause) -> str:
-    return nodes.make_id(f"clause-{clause.id}")
 
 
 class _ClauseView(BilingualDirective):
@@ -92,14 +86,17 @@ class Clauses(_ClauseView):
     def _row(self, verdicts: list[Verdict]) -> list[nodes.entry]:
         clause = verdicts[0].clause
         row = [cell(nodes.reference("", "", *self.prose(clause.title), refid=anchor(clause)))]
+        cases = relative_uri(f"{self.env.docname}.html", "docs/cases.html")
         for version in RECORDED:
             own = [verdict for verdict in verdicts if verdict.target == version]
-            if (status := overall(own)) is Status.DIFFERS:
-                kind = worst_kind(own)
-                link = nodes.reference("", self.say(_KIND[kind]), refid=anchor(clause))
-                row.append(cell(link, css=f"kind-{kind.value}"))
-            else:
-                row.append(cell(nodes.Text(self.say(_STATUS[status]))))
+            status = overall(own)
+            kind = worst_kind(own) if status is Status.DIFFERS else None
+            word = self.say(_KIND[kind] if kind else _STATUS[status])
+            link = nodes.reference(
+                "", word, refuri=f"{cases}#{anchor(clause, version)}", internal=True
+            )
+            shown = nodes.Text(word) if status is Status.ABSENT else link
+            row.append(cell(shown, css=f"kind-{kind.value}" if kind else ""))
         return row
 
     def _clause(self, verdicts: list[Verdict]) -> nodes.Node:
@@ -149,3 +146,15 @@ class Signatures(_ClauseView):
         ]
         head = [self.say(Text("Release", "版本")), self.say(Text("Signature", "签名"))]
         return [table(head, rows, "signatures")]
+
+
+class ClauseLink(SphinxRole):
+    """``:clause:`ID``` links to a clause on the compatibility page."""
+
+    def run(self) -> tuple[list[nodes.Node], list[nodes.system_message]]:
+        clause = next((clause for clause in CLAUSES if clause.id == self.text), None)
+        if clause is None:
+            return [], [self.inliner.reporter.error(f"no clause {self.text}", line=self.lineno)]
+        page = relative_uri(f"{self.env.docname}.html", "docs/compatibility.html")
+        address = f"{page}#{anchor(clause)}"
+        return [nodes.reference("", clause.id, refuri=address, internal=True)], []

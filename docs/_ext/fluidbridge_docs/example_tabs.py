@@ -1,4 +1,4 @@
-"""``.. example:: NAME`` shows an example's blocks in synchronised tabs, with recorded output."""
+"""Directives that show code with its recorded output: ``example`` and ``error-text``."""
 
 from collections.abc import Iterator
 from textwrap import indent
@@ -9,7 +9,7 @@ from paddle_conform.errors import CannotRun
 from paddle_conform.model import REFERENCE, Text
 
 from .directive import BilingualDirective
-from .examples import Block, example
+from .examples import ERRORS, Block, example
 
 _TITLES = {
     "paddle2": Text("Paddle 2.x", "Paddle 2.x"),
@@ -22,6 +22,8 @@ _ON_PADDLE = Text("Output of Paddle {}, on a CPU", "Paddle {} 在 CPU 上的输�
 
 
 class ExampleTabs(BilingualDirective):
+    """An example's blocks, in synchronised tabs."""
+
     required_arguments = 1
 
     def run(self) -> list[nodes.Node]:
@@ -48,6 +50,28 @@ class ExampleTabs(BilingualDirective):
             label = self.say(_ON_REFERENCE if targets == [REFERENCE] else _ON_PADDLE)
             caption = label.format(self.say(Text(", ", "、")).join(targets))
             yield _directive("code-block:: text", f":caption: {caption}", output)
+
+
+class ErrorText(BilingualDirective):
+    """The error that a script of ``docs/errors`` raised, with the script folded away."""
+
+    required_arguments = 1
+
+    def run(self) -> list[nodes.Node]:
+        try:
+            block = Block.read(ERRORS / f"{self.arguments[0]}.py")
+            text = block.recorded_output(block.targets[0])
+        except (CannotRun, OSError) as error:
+            raise self.error(str(error)) from error
+        where = "PyTorch" if block.targets[0] == REFERENCE else f"Paddle {block.targets[0]}"
+        title = self.say(Text("The script that raised it, on {}", "在 {} 上触发该报错的脚本"))
+        opening = f"<details><summary>{title.format(where)}</summary>"
+        return [
+            nodes.literal_block(text, text, language="text", classes=["error-text"]),
+            nodes.raw("", opening, format="html"),
+            nodes.literal_block(block.code, block.code, language="python"),
+            nodes.raw("", "</details>", format="html"),
+        ]
 
 
 def _directive(head: str, options: str, body: str) -> str:

@@ -2,9 +2,12 @@
 
 An example is a folder of ``api_reference/examples`` with one file per tab. A file's first line
 is ``# Runs on: TARGET, ...`` or ``# Needs GPUs``. Recordings are keyed by the hash of the rest.
+
+The scripts of ``docs/errors`` work the same way, but must raise; their output is the error.
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -17,9 +20,11 @@ from paddle_conform.live import LiveTarget
 from paddle_conform.model import REFERENCE, Json, digest
 from paddle_conform.recording import Recording, path_of
 from paddle_conform.releases import VERSIONS, between
+from paddle_conform.worker.outcomes import summary
 
 EXAMPLES = Path(__file__).parents[3] / "api_reference" / "examples"
 RECORDINGS = EXAMPLES.with_name("recordings")
+ERRORS = Path(__file__).parents[2] / "errors"
 TABS = {
     "paddle2": between("2.0.0", "3.3.1"),
     "fluid": between("1.6.1", "1.8.5"),
@@ -40,7 +45,7 @@ class Block:
         if header == "# Needs GPUs":
             return cls(path, code, ())
         targets = tuple(header.removeprefix("# Runs on: ").split(", "))
-        if not set(targets) <= set(allowed := TABS[path.stem]):
+        if not set(targets) <= set(allowed := TABS.get(path.stem, (*VERSIONS, REFERENCE))):
             raise CannotRun(
                 f"{path} must start with '# Needs GPUs', or '# Runs on: ' and some of "
                 + ", ".join(allowed)
@@ -59,12 +64,26 @@ class Block:
 
     def run(self, target: str) -> str:
         """Run the block as a reader would: as a script of its own, in an empty folder."""
+        must_raise = self.path.parent == ERRORS
+        # One error comes from undefined behaviour, which on other runs aborts the process.
+        for _ in range(10 if must_raise else 1):
+            if (done := self._start(target, must_raise)).returncode >= 0:
+                break
+        if done.returncode:
+            raise CannotRun(f"{self.id} failed on {target}:\n{done.stderr[-2000:]}")
+        if not must_raise:
+            return done.stdout
+        kind, _, message = done.stdout.rpartition("--- raised ---\n")[2].partition("\n")
+        return f"{kind}: {summary(message)}"
+
+    def _start(self, target: str, must_raise: bool) -> subprocess.CompletedProcess[str]:
         python = sys.executable if target == REFERENCE else oracles.launcher(target)
         loopback = "lo0" if sys.platform == "darwin" else "lo"
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "example.py").write_text(self.code, encoding="utf-8")
-            done = subprocess.run(
-                [python, "example.py"],
+            shutil.copy(Path(__file__).with_name("raise_and_report.py"), folder)
+            return subprocess.run(
+                [python, "raise_and_report.py" if must_raise else "example.py"],
                 cwd=folder,
                 env={**os.environ, "GLOO_SOCKET_IFNAME": loopback},
                 capture_output=True,
@@ -72,9 +91,6 @@ class Block:
                 timeout=300,
                 check=False,
             )
-        if done.returncode:
-            raise CannotRun(f"{self.id} failed on {target}:\n{done.stderr[-2000:]}")
-        return done.stdout
 
 
 def example(name: str) -> list[Block]:
@@ -87,6 +103,10 @@ def names() -> list[str]:
 
 def all_blocks() -> list[Block]:
     return [block for name in names() for block in example(name)]
+
+
+def error_blocks() -> list[Block]:
+    return [Block.read(path) for path in sorted(ERRORS.glob("*.py"))]
 
 
 def _provenance(target: str) -> Json:
@@ -105,7 +125,7 @@ def record(target: str) -> Recording:
             "request": digest(block.code),
             "outcome": {"status": "values", "values": {"output": block.run(target)}},
         }
-        for block in all_blocks()
+        for block in (*all_blocks(), *error_blocks())
         if target in block.targets
     }
     return Recording(target, "cpu", provenance, entries)

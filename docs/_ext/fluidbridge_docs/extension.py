@@ -7,9 +7,12 @@ from pathlib import Path
 from sphinx.application import Sphinx
 from sphinx.util.typing import ExtensionMetadata
 
+from .cases_view import RecordedCases
 from .chinese_search import SearchHanPairs
-from .clause_views import Clauses, Signatures
-from .example_tabs import ExampleTabs
+from .clause_views import ClauseLink, Clauses, Signatures
+from .example_tabs import ErrorText, ExampleTabs
+from .gallery_languages import keep_one_language
+from .release_picker import ReleasePicker
 
 
 def _copy_mathjax(app: Sphinx, error: Exception | None) -> None:
@@ -24,6 +27,11 @@ def setup(app: Sphinx) -> ExtensionMetadata:
     app.add_directive("example", ExampleTabs)
     app.add_directive("clauses", Clauses)
     app.add_directive("signatures", Signatures)
+    app.add_directive("error-text", ErrorText)
+    app.add_directive("recorded-cases", RecordedCases)
+    app.add_directive("release-picker", ReleasePicker)
+    app.add_role("clause", ClauseLink())
+    app.connect("source-read", keep_one_language)
     app.add_search_language(SearchHanPairs)
     app.connect("build-finished", _copy_mathjax)
     return {"parallel_read_safe": True, "parallel_write_safe": True}

@@ -1,0 +1,8 @@
+# Runs on: 3.3.1
+import paddle
+
+table = paddle.nn.Embedding(3, 1, sparse=True)
+clip = paddle.nn.ClipGradByValue(1.0)
+sgd = paddle.optimizer.SGD(0.1, parameters=table.parameters(), grad_clip=clip)
+table(paddle.to_tensor([[0], [0], [2]])).sum().backward()
+sgd.step()

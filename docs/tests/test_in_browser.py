@@ -1,0 +1,141 @@
+"""The built site in headless Chromium, served on loopback under a path prefix."""
+
+import functools
+import os
+import shutil
+import threading
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
+pytestmark = pytest.mark.skipif(
+    not (CHROMIUM or os.environ.get("FLUIDBRIDGE_REQUIRE_BROWSER")),
+    reason="neither chromium nor google-chrome is on the PATH",
+)
+expect.set_options(timeout=20_000)
+
+
+class Quiet(SimpleHTTPRequestHandler):
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture(scope="module")
+def base(site):
+    handler = functools.partial(Quiet, directory=site.html.parent)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/{site.html.name}/"
+        server.shutdown()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
+
+
+@pytest.fixture
+def page(browser, base):
+    """Fails the test on a script error, a missing file, or a request that leaves the site."""
+    trouble = []
+
+    def guard(route):
+        if route.request.url.startswith(base):
+            route.continue_()
+        else:
+            trouble.append(route.request.url)
+            route.abort()
+
+    with browser.new_context(base_url=base, viewport={"width": 1400, "height": 900}) as context:
+        context.route("**/*", guard)
+        page = context.new_page()
+        page.on("pageerror", lambda error: trouble.append(str(error)))
+        page.on("response", lambda r: r.status < 400 or trouble.append(f"{r.status} {r.url}"))
+        yield page
+    assert trouble == []
+
+
+@pytest.mark.parametrize(
+    ("language", "query", "wanted"),
+    [
+        ("zh", "梯度裁剪", "api_reference/clip_grad_by_"),
+        ("zh", "同步批归一化", "api_reference/sync_batch_norm"),
+        ("zh", "全局范数 阈值", "api_reference/clip_grad_by_global_norm"),
+        ("zh", "ClipGradByNorm", "api_reference/clip_grad_by_norm"),
+        ("zh", "GradClipByValue", "api_reference/fluid_dygraph_grad_clip"),
+        ("zh", "ModuleNotFoundError: No module named 'paddle.fluid'", "errors"),
+        ("zh", "The kernel `sync_batch_norm` is not registered", "errors"),
+        ("en", "GradientClipByGlobalNorm", "api_reference/fluid_clip"),
+        ("en", "set_gradient_clip", "api_reference/set_gradient_clip"),
+        ("en", "TypeError: minimize() got an unexpected keyword argument 'grad_clip'", "errors"),
+    ],
+)
+def test_search_finds_the_page_near_the_top(page, language, query, wanted):
+    page.goto(f"{language}/search.html")
+    page.locator("main input[name=q]").fill(query)
+    page.keyboard.press("Enter")
+    expect(page.locator("p.search-summary")).not_to_be_empty()
+    links = page.locator("ul.search > li > a").evaluate_all("links => links.map(a => a.href)")
+    pages = list(dict.fromkeys(link.split(".html")[0] for link in links))
+    assert any(wanted in found for found in pages[:3]), pages
+
+
+def test_the_way_in_and_the_language_switch(page, base):
+    page.goto("index.html")
+    page.get_by_text("简体中文").click()
+    expect(page.locator("html")).to_have_attribute("lang", "zh-CN")
+    page.goto("zh/api_reference/sync_batch_norm.html")
+    page.locator("a.language-switch:visible").click()
+    expect(page).to_have_url(f"{base}en/api_reference/sync_batch_norm.html")
+    expect(page.locator("html")).to_have_attribute("lang", "en")
+
+
+def test_tabs_stay_in_step_and_have_copy_buttons(page):
+    page.goto("en/api_reference/sync_batch_norm.html")
+    page.locator("label", has_text="PyTorch reference").first.click()
+    expect(page.locator(".sd-tab-content:visible", has_text="paddle_ref")).to_have_count(2)
+    expect(page.locator(".sd-tab-content:visible button.copybtn")).to_have_count(4)
+    page.locator("a.language-switch:visible").click()
+    expect(page.locator(".sd-tab-content:visible", has_text="paddle_ref")).to_have_count(2)
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_maths_is_drawn(page, language):
+    page.goto(f"{language}/api_reference/sync_batch_norm.html")
+    expect(page.locator("div.math mjx-container > svg")).to_have_count(3)
+    expect(page.locator("[data-mjx-error]")).to_have_count(0)
+
+
+def test_the_release_picker_lists_silent_changes_first(page):
+    page.goto("en/docs/compatibility.html")
+    page.locator("select[name=from]").select_option("2.6.2")
+    page.locator("select[name=to]").select_option("3.3.1")
+    first = page.locator("#release-picker details").first
+    expect(first).to_have_attribute("data-kind", "silent")
+    expect(first).to_contain_text("3.3.1: One NaN makes every gradient NaN.")
+    page.locator("select[name=to]").select_option("2.6.2")
+    expect(page.locator("#release-picker [aria-live]")).to_have_text("Nothing changes.")
+
+
+def test_a_cell_leads_to_its_input_and_result_without_javascript(browser, base):
+    with browser.new_context(base_url=base, java_script_enabled=False) as context:
+        page = context.new_page()
+        page.goto("en/docs/compatibility.html")
+        row = page.locator("table.by-release tr", has_text="A zero gradient stays zero")
+        row.get_by_text("bug").last.click()
+        expect(page.locator(".recorded:target")).to_contain_text("norm.zero-gradient 2.0.0")
+        expect(page.locator(".recorded:target")).to_contain_text("grads=[[nan, nan]]")
+
+
+@pytest.mark.parametrize(
+    "name", ["docs/index", "docs/errors", "docs/compatibility", "api_reference/sync_batch_norm"]
+)
+def test_a_dark_phone_does_not_scroll_sideways(page, name):
+    page.set_viewport_size({"width": 375, "height": 700})
+    page.emulate_media(color_scheme="dark")
+    page.goto(f"zh/{name}.html")
+    expect(page.locator("html")).to_have_attribute("data-theme", "dark")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375

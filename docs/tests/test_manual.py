@@ -1,0 +1,72 @@
+"""Every code block of the manual is run. The Chinese pages are held to the same code elsewhere."""
+
+import doctest
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from fluidbridge_docs import examples
+from paddle_conform import oracles
+from paddle_conform.model import REFERENCE
+
+DOCS = Path(__file__).parents[1]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```$", page.read_text("utf-8"), re.M | re.S)
+
+
+def pages_with(language):
+    found = [page for page in sorted(DOCS.glob("*.en.md")) if blocks(page, language)]
+    return pytest.mark.parametrize("page", found, ids=lambda page: page.name)
+
+
+def test_there_is_no_other_kind_of_block():
+    opened = [re.findall(r"^```(\w+)", page.read_text("utf-8"), re.M) for page in DOCS.glob("*.md")]
+    assert {language for page in opened for language in page} == {"pycon", "sh"}
+
+
+@pages_with("pycon")
+def test_python_sessions(page):
+    test = doctest.DocTestParser().get_doctest(
+        "".join(blocks(page, "pycon")), {}, page.name, None, 0
+    )
+    assert doctest.DocTestRunner().run(test).failed == 0
+
+
+@pages_with("sh")
+def test_commands(page, tmp_path):
+    shutil.copytree(DOCS / "examples", tmp_path, dirs_exist_ok=True)
+    environment = os.environ | {
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo",
+    }
+    for line in "".join(blocks(page, "sh")).splitlines():
+        if "3.3.1" in line and not oracles.launcher("3.3.1").exists():
+            continue
+        done = subprocess.run(line, shell=True, cwd=tmp_path, env=environment, capture_output=True)
+        assert done.returncode == line.endswith("# exits 1"), (line, done.stderr.decode())
+
+
+HEADINGS = re.findall(
+    r"^### `+(.*?)`+\n\n```\{error-text\} (\w+)", (DOCS / "errors.en.md").read_text("utf-8"), re.M
+)
+
+
+def test_every_error_script_is_on_the_page():
+    assert sorted(name for _, name in HEADINGS) == [b.path.stem for b in examples.error_blocks()]
+
+
+@pytest.mark.parametrize(("heading", "name"), HEADINGS, ids=[name for _, name in HEADINGS])
+def test_an_errors_heading_is_its_real_text(heading, name):
+    block = examples.Block.read(examples.ERRORS / f"{name}.py")
+    (target,) = block.targets
+    assert heading in block.recorded_output(target)
+    varies = name == "sparse_by_value"
+    if not varies and (target == REFERENCE or oracles.launcher(target).exists()):
+        assert heading in block.run(target)
