@@ -98,5 +98,5 @@ def _layer_arguments(request: Json) -> Json | None:
         "momentum": given.get("momentum", 0.9),
         "epsilon": given.get("epsilon", 1e-5),
         "training": request.get("mode") != "eval",
-        "channel_axis": -1 if given.get("data_format", "NCHW").endswith("C") else 1,
+        "channel_axis": 1 if given.get("data_format", "NCHW")[1] == "C" else -1,
     }

@@ -44,6 +44,9 @@ def changes(first: Sequence[Verdict], second: Sequence[Verdict]) -> list[Change]
         for after in families[family(before)][::-1]:
             # Two classes are compared where one target lacks one of them: that is the migration.
             moved = before.id not in ran_second or after.id not in ran_first
+            same_note = before.note is not None and before.note is after.note
+            if same_note and before.expected == after.expected:
+                continue  # Even if the outcomes differ, as they may for undefined behaviour.
             if (before.id == after.id or moved) and not same_outcome(before, after):
                 change = Change(_kind(before, after), before, after)
                 key = before.clause.id, change.kind, id(before.note), id(after.note)

@@ -45,6 +45,8 @@ class Recording:
     def read(cls, path: Path) -> "Recording":
         try:
             data = wire.loads(path.read_text(encoding="utf-8-sig"))
+            if not isinstance(data["format"], int):
+                raise ValueError("its format is not a number")
             if data["format"] != FORMAT:
                 raise CannotRun(
                     f"{path} has format {data['format']!r}, and this fluidbridge reads format "

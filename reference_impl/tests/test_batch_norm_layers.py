@@ -21,6 +21,7 @@ from paddle_ref import ParamAttr, nn
         (lambda: nn.BatchNorm2D(3, epsilon=-1), "epsilon=1e-05"),
         (lambda: nn.SyncBatchNorm(3, eps=1e-3), "calls it epsilon"),
         (lambda: nn.BatchNorm2D(3, weight_attr={}), "ParamAttr"),
+        (lambda: nn.SyncBatchNorm(3, 0.9, 1e-5, None, None, "NCHW", True), "by keyword"),
         (lambda: ParamAttr(need_clip=lambda p: True), "need_clip=False"),
         (lambda: ParamAttr(regularizer=0.1), "weight_decay"),
         (lambda: ParamAttr(initializer=0.5), "in place"),

@@ -40,7 +40,7 @@ def trained(name: str, api: str, layout: str, shape: tuple[int, ...], **options:
     x, dy = formulas.pattern(*shape), formulas.pattern(*shape, stride=4)
     state = {"weight": [2, -0.5], "bias": [1, 3]}
     expected = formulas.batch_norm(
-        x, dy, state["weight"], state["bias"], -1 if layout.endswith("C") else 1
+        x, dy, state["weight"], state["bias"], 1 if layout[1] == "C" else -1
     )
     layer = call(api, 2, **{"data_layout" if api == FLUID_BATCH_NORM else "data_format": layout})
     return batch_norm(name, layer, x, Returns(**expected), dy=dy, state=state, **options)
@@ -54,14 +54,15 @@ CLAUSES = (
             "训练时对每个通道在整个 batch 上归一化",
         ),
         Text(
-            "The output and all three gradients follow the formula, for 2-D to 5-D input. A `data_format` that ends in `C` puts the channels last; any other puts them on axis 1.",
-            "对 2 维到 5 维的输入，输出和三个梯度都符合公式。`data_format` 以 `C` 结尾表示通道在最后一维，否则通道在第 1 维。",
+            "The output and all three gradients follow the formula, for 2-D to 5-D input. A `data_format` that starts with `NC` puts the channels on axis 1; any other puts them last.",
+            "对 2 维到 5 维的输入，输出和三个梯度都符合公式。`data_format` 以 `NC` 开头表示通道在第 1 维，否则通道在最后一维。",
         ),
         [
             *(
                 trained(f"{rank}-{layout}@2.0".lower(), f"paddle.nn.BatchNorm{rank}", layout, shape)
                 for rank, layout, shape in LAYOUTS
             ),
+            trained("1d-nc-with-3d-input@2.0", BATCH_NORM_1D, "NC", (2, 2, 3)),
             *(
                 trained(f"2d-{layout}@1.x".lower(), FLUID_BATCH_NORM, layout, shape)
                 for rank, layout, shape in LAYOUTS

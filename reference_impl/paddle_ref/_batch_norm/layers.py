@@ -51,6 +51,8 @@ class BatchNormBase(PaddleState):
             )
         if use_global_stats not in (None, True, False):
             raise TypeError(f"use_global_stats is {use_global_stats!r}; write None, True or False")
+        if not isinstance(name, str | None):
+            raise TypeError(f"name must be a string, not {name!r}; pass the options by keyword")
         self._data_format = data_format
         self._use_global_stats = use_global_stats
         self._name = name
@@ -62,7 +64,7 @@ class BatchNormBase(PaddleState):
         self.register_buffer("_variance", torch.ones(self._num_features))
 
     def forward(self, input: Tensor) -> Tensor:
-        channels_last = self._data_format.endswith("C")
+        channels_last = self._data_format[1] != "C"
         self._check_input(input, -1 if channels_last else 1)
         if channels_last:
             return self._normalize(input.flatten(0, -2)).reshape(input.shape)
