@@ -11,12 +11,18 @@ _other = {"en": "zh", "zh": "en"}[_this]
 
 project = "fluidbridge"
 language = {"en": "en", "zh": "zh_CN"}[_this]
-extensions = ["myst_parser", "sphinx_copybutton", "sphinx_design", "fluidbridge_docs.extension"]
+extensions = [
+    "myst_parser",
+    "sphinx_copybutton",
+    "sphinx_design",
+    "fluidbridge_docs.extension",
+    "fluidbridge_docs.migration_rules",
+]
 
 # name.en.rst and name.zh.rst both become the page "name". A plain .md serves both languages.
 source_suffix = {f".{_this}.rst": "restructuredtext", f".{_this}.md": "markdown", ".md": "markdown"}
 root_doc = "docs/index"
-include_patterns = ["api_reference/*", "docs/*"]
+include_patterns = ["api_reference/*", "docs/*", "migration/*"]
 exclude_patterns = [f"**/*.{_other}.*", ".*", "build"]
 nitpicky = True
 toc_object_entries_show_parents = "hide"

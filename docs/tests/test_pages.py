@@ -18,7 +18,11 @@ AVOID = ["剪切", "修剪", "二范数", "范数之和", "批正则化", "偏�
 
 
 def pages(language):
-    found = [p for top in ("api_reference", "docs") for p in (ROOT / top).glob(f"*.{language}.*")]
+    found = [
+        p
+        for top in ("api_reference", "docs", "migration")
+        for p in (ROOT / top).glob(f"*.{language}.*")
+    ]
     return sorted(f"{path.parent.name}/{path.name.split('.')[0]}" for path in found)
 
 
