@@ -1,0 +1,7 @@
+- id: paddle-migrate
+  name: paddle-migrate
+  description: Reports paddle.fluid code, and with --write migrates its clipping and batch norm.
+  entry: paddle-migrate fix
+  language: python
+  types_or: [python, jupyter]
+  require_serial: true

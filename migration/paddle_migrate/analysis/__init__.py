@@ -1,0 +1,1 @@
+"""Questions about code that is read and never run."""

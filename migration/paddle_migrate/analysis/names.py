@@ -1,0 +1,185 @@
+"""Which API a name stands for, under any import form or alias."""
+
+import ast
+import re
+from collections import defaultdict
+from functools import cached_property
+
+from .source import Source
+
+# Every import path of one API gives one name.
+_SYNONYMS = tuple(
+    (re.compile(pattern), name)
+    for pattern, name in (
+        (r"fluid\.(?:\w+\.)*(GradClipBy\w+)$", r"fluid.dygraph_grad_clip.\1"),
+        (r"fluid\.(?:\w+\.)*(GradientClipBy\w+|set_gradient_clip)$", r"fluid.clip.\1"),
+        (
+            r"fluid\.(?:\w+\.)*(ParamAttr|BuildStrategy|Executor|Program|program_guard)$",
+            r"fluid.\1",
+        ),
+        (r"fluid\.(?:\w+\.)*(default_\w+_program|CompiledProgram|ParallelExecutor)$", r"fluid.\1"),
+        (r"fluid\.(BatchNorm|Layer|Linear|Conv[23]D\w*|Pool2D)$", r"fluid.dygraph.\1"),
+        (r"fluid\.(dygraph|layers)\.[a-z_]+\.(\w+)$", r"fluid.\1.\2"),
+        (r"fluid\.optimizer\.(\w+)Optimizer$", r"fluid.optimizer.\1"),
+        (r"fluid\.regularizer\.(L[12]Decay)Regularizer$", r"fluid.regularizer.\1"),
+    )
+)
+# What a star import brings, as far as the rules care.
+_STARRED = tuple(
+    (re.compile(module), re.compile(names))
+    for module, names in (
+        (r"fluid\.clip", r"GradientClipBy(Value|Norm|GlobalNorm)|set_gradient_clip"),
+        (r"fluid\.dygraph_grad_clip", r"GradClipBy(Value|Norm|GlobalNorm)"),
+        (r"fluid\.optimizer", r"(SGD|Momentum|Adam|Adamax|Adagrad|Adadelta|RMSProp)(Optimizer)?"),
+        (r"fluid\.regularizer", r"L[12]Decay(Regularizer)?"),
+        (r"fluid\.param_attr", r"ParamAttr"),
+        (r"fluid\.dygraph(\.nn)?", r"BatchNorm|Linear|Conv[23]D(Transpose)?|Pool2D"),
+        (r"fluid\.dygraph(\.base)?", r"guard|to_variable"),
+        (r"fluid\.dygraph", r"Layer|Sequential|[A-Z]\w+Decay"),
+        (r"fluid\.layers", r"data|fc|conv2d|embedding|batch_norm|mean|\w+_decay"),
+        (r"fluid", r"clip|optimizer|layers|dygraph(_grad_clip)?|regularizer|initializer|data"),
+        (r"fluid", r"ParamAttr|Executor|Program|program_guard|BuildStrategy"),
+    )
+)
+_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+
+
+def is_fluid(name: str | None) -> bool:
+    return name is not None and name.partition(".")[0] == "fluid"
+
+
+def _short(name: str) -> str:
+    return re.sub(r"^paddle\.fluid\b", "fluid", name)
+
+
+def bound_name(alias: ast.alias) -> str:
+    return alias.asname or alias.name.partition(".")[0]
+
+
+class Names:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._known: dict[ast.AST, str | None] = {}
+        declarations: list[ast.Global | ast.Nonlocal] = [*source.all(ast.Global)]
+        declarations += source.all(ast.Nonlocal)
+        self._shared = {
+            (source.scope(node), name): node for node in declarations for name in node.names
+        }
+        self._bindings: dict[tuple[ast.AST, str], list[ast.AST]] = defaultdict(list)
+        for name in source.all(ast.Name):
+            if isinstance(name.ctx, ast.Store):
+                self._bind(name, name.id)
+        for argument in source.all(ast.arg):
+            self._bind(argument, argument.arg)
+        for alias in source.all(ast.alias):
+            self._bind(alias, bound_name(alias))
+        for definition in (*source.functions, *source.all(ast.ClassDef)):
+            self._bind(definition, definition.name)
+        self._stars = [self.imported(a)[:-2] for a in source.all(ast.alias) if a.name == "*"]
+
+    def _bind(self, node: ast.AST, name: str) -> None:
+        scope = self._source.scope(node)
+        for outer in self._source.ancestors(node):
+            if isinstance(outer, ast.comprehension) and self._source.inside(node, outer.target):
+                scope = self._source.parent[outer]
+                break
+        if shared := self._shared.get((scope, name)):
+            is_global = isinstance(shared, ast.Global)
+            scope = self._source.tree if is_global else self._source.scope(scope)
+        self._bindings[scope, name].append(node)
+
+    def bindings(self, name: str, at: ast.AST) -> list[ast.AST]:
+        """Every place that binds the variable which ``name`` means at this node."""
+        source = self._source
+        for outer in source.ancestors(at):
+            if isinstance(outer, _COMPREHENSIONS) and (outer, name) in self._bindings:
+                return self._bindings[outer, name]
+        scope = first = source.scope(at)
+        while True:
+            visible = scope is first or not isinstance(scope, ast.ClassDef)
+            if visible and (scope, name) in self._bindings:
+                return self._bindings[scope, name]
+            if scope is source.tree:
+                return []
+            scope = source.scope(scope)
+
+    def is_bound_anywhere(self, name: str) -> bool:
+        return any(bound == name for _, bound in self._bindings)
+
+    def imported(self, alias: ast.alias) -> str:
+        """The full name of what an import statement loads."""
+        statement = self._source.parent[alias]
+        if isinstance(statement, ast.ImportFrom):
+            return _short(f"{'.' * statement.level}{statement.module or ''}.{alias.name}")
+        return _short(alias.name)
+
+    def api(self, node: ast.AST | None) -> str | None:
+        """The dotted name of an imported thing, with ``paddle.fluid`` as ``fluid``."""
+        name = self._dotted(node) if node else None
+        if name and is_fluid(name):
+            for pattern, replacement in _SYNONYMS:
+                if match := pattern.match(name):
+                    return match.expand(replacement)
+        return name
+
+    def called(self, node: ast.AST | None) -> str:
+        """The API that a node calls, or the empty string."""
+        return (self.api(node.func) or "") if isinstance(node, ast.Call) else ""
+
+    def _dotted(self, node: ast.AST) -> str | None:
+        if node not in self._known:
+            self._known[node] = None  # Ends a cycle of aliases.
+            self._known[node] = self._resolve(node)
+        return self._known[node]
+
+    def _resolve(self, node: ast.AST) -> str | None:
+        match node:
+            case (
+                ast.Attribute(value=value, attr=attr)
+                | ast.Call(func=ast.Name(id="getattr"), args=[value, ast.Constant(value=str(attr))])
+            ):
+                base = self._dotted(value)
+                return base and _short(f"{base}.{attr}")
+            case ast.Call(args=[ast.Constant(value=str(module))]):
+                return _short(module) if self.called(node) == "importlib.import_module" else None
+            case ast.Name(id=name, ctx=ast.Load()):
+                if bindings := self.bindings(name, node):
+                    meanings = {self._meaning(binding) for binding in bindings}
+                    return meanings.pop() if len(meanings) == 1 else None
+                for module in self._stars:
+                    if any(m.fullmatch(module) and n.fullmatch(name) for m, n in _STARRED):
+                        return f"{module}.{name}"
+        return None
+
+    def _meaning(self, binding: ast.AST) -> str | None:
+        parent = self._source.parent[binding]
+        if isinstance(binding, ast.alias):
+            whole = binding.asname or isinstance(parent, ast.ImportFrom)
+            return self.imported(binding) if whole else bound_name(binding)
+        return self._dotted(parent.value) if isinstance(parent, ast.Assign) else None
+
+    @cached_property
+    def references(self) -> list[tuple[ast.expr, str]]:
+        """Each whole expression that names something in Paddle, in the order of the text."""
+        found = []
+        for name in self._source.all(ast.Name):
+            node: ast.expr = name
+            if self._dotted(node) is None:
+                continue
+            while isinstance(up := self._source.parent[node], ast.expr) and self._dotted(up):
+                node = up
+            api = self.api(node)
+            if api and api.partition(".")[0] in ("fluid", "paddle"):
+                found.append((node, api))
+        return found
+
+    def calls(self, pattern: str) -> list[ast.Call]:
+        """The calls of every API whose name matches."""
+        parent = self._source.parent
+        return [
+            call
+            for node, api in self.references
+            if isinstance(call := parent[node], ast.Call)
+            and call.func is node
+            and re.fullmatch(pattern, api)
+        ]

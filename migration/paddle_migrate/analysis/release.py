@@ -1,0 +1,40 @@
+"""Which fluid releases could have run a file."""
+
+import ast
+
+from . import signatures
+from .flow import Flow
+from .names import Names, is_fluid
+from .source import Source
+
+_ONLY_IN = {
+    "fluid.dygraph_grad_clip.": ("1.5", "1.6", "1.7"),
+    "fluid.dygraph.FC": ("1.5", "1.6"),
+    "fluid.dygraph.Linear": ("1.7", "1.8"),
+    "fluid.data.": ("1.6", "1.7", "1.8"),
+}
+
+
+def possible_releases(source: Source, names: Names, flow: Flow) -> tuple[str, ...]:
+    """Those that have every API the file uses. If the signs contradict each other, all."""
+    found = set(signatures.SOURCES)
+    for _, api in names.references:
+        for start, releases in _ONLY_IN.items():
+            if f"{api}.".startswith(start):
+                found &= set(releases)
+    calls = [(call, names.called(call)) for call in names.calls(r"fluid\..*")]
+    calls += [(c, "minimize") for c in source.method_calls("minimize") if _has_clip(c)]
+    for call, api in calls:
+        if not signatures.is_known(api) or signatures.is_starred(call):
+            continue
+        # A migrated file passes a 2.x clip to a fluid optimizer. That is no sign of 1.8.
+        clip = signatures.keyword(call, "grad_clip") if api != "minimize" else None
+        if clip and not any(is_fluid(names.called(value)) for value in flow.values(clip)):
+            continue
+        if fitting := {r for r in signatures.SOURCES if signatures.bind(call, api, r) is not None}:
+            found &= fitting
+    return tuple(sorted(found)) or signatures.SOURCES
+
+
+def _has_clip(call: ast.Call) -> bool:
+    return signatures.keyword(call, "grad_clip") is not None

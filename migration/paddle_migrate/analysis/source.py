@@ -1,0 +1,177 @@
+"""A parsed file: each node's parent, and its place in the text."""
+
+import ast
+import re
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, TypeVar, cast
+
+from ..errors import CannotHandle
+
+MAX_DEPTH = 200
+NEWLINE = re.compile(r"\r\n|\r|\n")
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+_N = TypeVar("_N", bound=ast.AST)
+_STRING_OR_COMMENT = re.compile(
+    r"""#[^\r\n]*|'''(?:\\.|[^\\])*?'''|\"\"\"(?:\\.|[^\\])*?\"\"\""""
+    r"""|'(?:\\.|[^\\'])*'|"(?:\\.|[^\\"])*\"""",
+    re.DOTALL,
+)
+_TOO_DEEP = (
+    f"the code is nested more than {MAX_DEPTH} levels deep; split the longest expression",
+    f"代码嵌套超过 {MAX_DEPTH} 层，请拆分最长的表达式",
+)
+_PYTHON_2 = re.compile(
+    r"""^\s*(print\s+[^\s(=]|exec\s+["'\w]|except\s+[\w.]+\s*,|raise\s+\w+\s*,)"""
+    r"""|<>|\b\d+L\b|\bur["']|\b0\d+\b|`"""
+)
+
+
+def parse(text: str) -> ast.Module:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return ast.parse(text)
+    except (RecursionError, MemoryError):
+        raise CannotHandle(*_TOO_DEEP) from None
+    except (SyntaxError, ValueError) as error:
+        if "\0" in text:
+            raise CannotHandle(
+                "it holds NUL bytes, so it is not Python source; if it is UTF-16, save it as UTF-8",
+                "文件含有 NUL 字节，不是 Python 源码；如果是 UTF-16 编码，请另存为 UTF-8",
+            ) from None
+        line, cause = getattr(error, "lineno", 1), getattr(error, "msg", error)
+        if "too many" in str(cause):
+            raise CannotHandle(*_TOO_DEEP) from None
+        if _PYTHON_2.search(getattr(error, "text", None) or ""):
+            raise CannotHandle(
+                f"line {line} looks like Python 2 ({cause}); convert the file to Python 3 first",
+                f"第 {line} 行像是 Python 2 语法（{cause}），请先把文件转换为 Python 3",
+            ) from None
+        raise CannotHandle(
+            f"syntax error on line {line}: {cause}", f"第 {line} 行有语法错误：{cause}"
+        ) from None
+
+
+class Source:
+    def __init__(self, text: str, code: str | None = None) -> None:
+        """``code`` is ``text`` with whatever is not Python blanked out, at the same length."""
+        self.text = text
+        self.code = text if code is None else code
+        self.tree = parse(self.code)
+        self._starts = [0, *(match.end() for match in NEWLINE.finditer(self.code))]
+        first = NEWLINE.search(text)
+        self.newline = first.group() if first else "\n"
+        self.parent: dict[ast.AST, ast.AST] = {}
+        self._by_type: dict[type, list[ast.AST]] = defaultdict(list)
+        stack: list[tuple[ast.AST, int]] = [(self.tree, 0)]
+        while stack:
+            node, depth = stack.pop()
+            if depth > MAX_DEPTH:
+                raise CannotHandle(*_TOO_DEEP)
+            self._by_type[type(node)].append(node)
+            for child in reversed(list(ast.iter_child_nodes(node))):
+                self.parent[child] = node
+                stack.append((child, depth + 1))
+
+    def all(self, *kinds: type[_N]) -> list[_N]:
+        return [cast(_N, node) for kind in kinds for node in self._by_type[kind]]
+
+    @cached_property
+    def functions(self) -> list[Function]:
+        return [*self.all(ast.FunctionDef), *self.all(ast.AsyncFunctionDef)]
+
+    def method_calls(self, *names: str) -> list[ast.Call]:
+        calls = self.all(ast.Call)
+        return [c for c in calls if isinstance(c.func, ast.Attribute) and c.func.attr in names]
+
+    def _offset(self, line: int, utf8_column: int) -> int:
+        start = self._starts[line - 1]
+        head = self.code[start : start + utf8_column]
+        return start + (
+            utf8_column if head.isascii() else len(head.encode()[:utf8_column].decode())
+        )
+
+    def start(self, node: ast.AST) -> int:
+        placed: Any = node
+        return self._offset(placed.lineno, placed.col_offset) if node is not self.tree else 0
+
+    def end(self, node: ast.AST) -> int:
+        placed: Any = node
+        if node is self.tree:
+            return len(self.text)
+        return self._offset(placed.end_lineno, placed.end_col_offset)
+
+    def line_start(self, node: ast.stmt | ast.expr | ast.keyword) -> int:
+        decorators = getattr(node, "decorator_list", ())
+        return self._starts[(decorators[0] if decorators else node).lineno - 1]
+
+    def line_end(self, node: ast.AST) -> int:
+        """Where the node's last line ends, before the line break."""
+        match = NEWLINE.search(self.code, self.end(node))
+        return match.start() if match else len(self.code)
+
+    def indent(self, node: ast.stmt | ast.expr | ast.keyword) -> str:
+        line = self.code[self.line_start(node) : self.start(node)]
+        return line[: len(line) - len(line.lstrip(" \t"))]
+
+    @cached_property
+    def indent_unit(self) -> str:
+        blocks = [s.body[0] for s in self.tree.body if isinstance(s, ast.With | ast.If | Function)]
+        return next((self.indent(s) for s in blocks if self.indent(s)), "    ")
+
+    def owns_lines(self, node: ast.stmt) -> bool:
+        """False for ``if x: statement`` and ``a; b``."""
+        before = self.code[self._starts[node.lineno - 1] : self.start(node)]
+        after = self.code[self.end(node) : self.line_end(node)].strip().removeprefix(";").strip()
+        return not before.strip() and (not after or after.startswith("#"))
+
+    def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
+        while node in self.parent:
+            node = self.parent[node]
+            yield node
+
+    def inside(self, node: ast.AST, outer: ast.AST) -> bool:
+        return node is outer or any(ancestor is outer for ancestor in self.ancestors(node))
+
+    def statement(self, node: ast.AST) -> ast.stmt:
+        return next(n for n in (node, *self.ancestors(node)) if isinstance(n, ast.stmt))
+
+    def block(self, statement: ast.stmt) -> list[ast.stmt]:
+        fields = (value for _, value in ast.iter_fields(self.parent[statement]))
+        return next(value for value in fields if isinstance(value, list) and statement in value)
+
+    def scope(self, node: ast.AST) -> ast.AST:
+        """The function, lambda, class or module whose body evaluates the node."""
+        child = node
+        for outer in self.ancestors(node):
+            if isinstance(outer, Function | ast.ClassDef):
+                if isinstance(child, ast.stmt) or isinstance(node, ast.arg):
+                    return outer
+            elif isinstance(outer, ast.Lambda) and (
+                child is outer.body or isinstance(node, ast.arg)
+            ):
+                return outer
+            child = outer
+        return self.tree
+
+    def comments(self) -> list[tuple[int, int]]:
+        found = _STRING_OR_COMMENT.finditer(self.code)
+        return [match.span() for match in found if match.group().startswith("#")]
+
+
+def is_none(node: ast.AST | None) -> bool:
+    """Whether an argument is missing or a literal None."""
+    return node is None or is_literal(node, None)
+
+
+def is_literal(node: ast.AST | None, value: object) -> bool:
+    return isinstance(node, ast.Constant) and node.value == value
+
+
+def receiver(call: ast.Call) -> ast.expr:
+    """The ``a`` of ``a.method()``."""
+    assert isinstance(call.func, ast.Attribute)
+    return call.func.value

@@ -1,0 +1,69 @@
+"""The rules as the user meets them: texts in both languages, and examples, from ``rules/``."""
+
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+LANGUAGES = ("en", "zh")
+_SUBJECTS = ("attaching", "dead_clips", "clip_classes", "optimizers", "batch_norm", "scripts")
+
+
+@dataclass(frozen=True)
+class Message:
+    kind: str
+    text: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Example:
+    name: str
+    release: str
+    """The fluid release that ``before`` is written for, such as 1.7.2."""
+    before: str
+    by_hand: str | None = None
+    """For what the tool leaves: the code as the finding tells you to write it."""
+    infer: bool = False
+    """Whether to migrate it without ``--from``."""
+    target: str = "3.3"
+    """The ``--to`` for which the rule fires."""
+    differs_on: tuple[str, ...] = ()
+    """Releases that give other numbers, as the rule warns."""
+
+    @property
+    def source(self) -> str | None:
+        return None if self.infer else self.release.rpartition(".")[0]
+
+
+@dataclass(frozen=True)
+class Rule:
+    id: str
+    title: dict[str, str]
+    why: dict[str, str]
+    messages: dict[str, Message]
+    examples: tuple[Example, ...]
+
+
+def _both(table: dict[str, Any]) -> dict[str, str]:
+    return {language: table[language] for language in LANGUAGES}
+
+
+@cache
+def rules() -> dict[str, Rule]:
+    found = {}
+    for subject in _SUBJECTS:
+        text = (files("paddle_migrate") / "rules" / f"{subject}.toml").read_text("utf-8")
+        for name, rule in tomllib.loads(text).items():
+            messages = {key: Message(m["kind"], _both(m)) for key, m in rule["messages"].items()}
+            examples = tuple(
+                Example(f"{name}/{key}", **{**e, "differs_on": tuple(e.get("differs_on", ()))})
+                for key, e in rule["examples"].items()
+            )
+            found[name] = Rule(name, _both(rule["title"]), _both(rule["why"]), messages, examples)
+    return found
+
+
+def message(key: str) -> Message:
+    rule, _, name = key.partition(".")
+    return rules()[rule].messages[name]

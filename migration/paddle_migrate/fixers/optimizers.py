@@ -1,0 +1,144 @@
+"""The optimizers that carry a clip move to ``paddle.optimizer``."""
+
+import ast
+from contextlib import suppress
+
+from ..analysis import order
+from ..analysis.signatures import Arguments, is_starred, keyword
+from ..analysis.source import Function, is_literal, is_none
+from ..errors import Unsure
+from ..job import Job
+from . import placement, renames, schedules
+
+_KEYWORDS = {"parameter_list": "parameters", "regularization": "weight_decay"}
+_CLASSES = {
+    f"fluid.optimizer.{name}": renames.Rename(f"paddle.optimizer.{name}", _KEYWORDS, positional)
+    for name, positional in (
+        ("SGD", 1),
+        ("Momentum", 2),
+        ("Adam", 4),
+        ("Adamax", 4),
+        ("Adagrad", 2),
+        ("Adadelta", 3),
+        ("RMSProp", 5),
+    )
+}
+_RENAMED_METHODS = {
+    "clear_gradients": "clear_grad",
+    "current_step_lr": "get_lr",
+    "set_dict": "set_state_dict",
+}
+_SAME_METHODS = {
+    *("minimize", "backward", "apply_gradients", "state_dict", "set_lr", "regularization"),
+    *("_global_learning_rate", "_grad_clip", "_parameter_list", "get_opti_var_name_list"),
+}
+
+
+def fix(job: Job) -> None:
+    for call in job.names.calls(r"fluid\.optimizer\.\w+"):
+        api = job.names.called(call)
+        if api == "fluid.optimizer.Adam":
+            job.report(call, "adam-epsilon.moved")
+        if not job.optimizers.is_constructor(call) or not _carries_clip(job, call):
+            continue
+        try:
+            with job.atomic():
+                _convert(job, call, api)
+        except Unsure as doubt:
+            job.report(call, doubt.message, **doubt.fields)
+            with suppress(Unsure):
+                # Later releases of the fluid class have more parameters in the middle.
+                renames.apply(job, call, renames.Rename(""), _staying(job, call))
+    _report_overrides(job)
+
+
+def _carries_clip(job: Job, call: ast.Call) -> bool:
+    if call in job.marked(placement.CARRIER) or keyword(call, "grad_clip"):
+        return True
+    return any("ClipBy" in job.names.called(v) for a in call.args for v in job.flow.values(a))
+
+
+def _staying(job: Job, call: ast.Call) -> Arguments:
+    replaced = call in job.marked("given a clip")
+    return {k: v for k, v in job.arguments(call).items() if not (replaced and k == "grad_clip")}
+
+
+def _convert(job: Job, call: ast.Call, api: str) -> None:
+    if api not in _CLASSES:
+        raise Unsure("optimizer.no-match", api=api)
+    arguments = _staying(job, call)
+    if job.optimizers.is_handed_over(call):
+        raise Unsure("optimizer.handed-over")
+    for use in job.optimizers.uses(call):
+        _convert_use(job, use)
+    if api.endswith("Adadelta"):
+        _pin_rate(job, call, arguments)
+    elif rate := arguments.get("learning_rate"):
+        schedules.convert(job, call, rate, movable=_CLASSES)
+    if "parameter_list" not in arguments and job.mode(call) == "dygraph":
+        _add_parameters(job, call)
+    renames.apply(job, call, _CLASSES[api], arguments)
+    job.report(call, "optimizer.renamed", new=_CLASSES[api].new)
+    decay = arguments.get("regularization")
+    if decay and not is_none(decay):
+        renames.rename_value(job, decay)
+        if api.endswith("Momentum") and job.target == "2.0":
+            job.report(decay, "momentum-decay.ignores-opt-out")
+
+
+def _convert_use(job: Job, use: ast.Attribute) -> None:
+    if use.attr not in _SAME_METHODS and use.attr not in _RENAMED_METHODS:
+        raise Unsure("optimizer.attribute", name=use.attr)
+    call = job.source.parent[use]
+    listed = keyword(call, "parameter_list") if isinstance(call, ast.Call) else None
+    reach = job.optimizers.reach(use.value)
+    if listed or use.attr in _RENAMED_METHODS:
+        # The new spelling must suit every optimizer that arrives here.
+        if reach.unknown or (len(reach.built) > 1 and use.attr != "clear_gradients"):
+            raise Unsure("optimizer.attribute", name="parameter_list" if listed else use.attr)
+        if len(reach.built) > 1 or not job.mark("converted", use):
+            return
+    if listed and isinstance(call, ast.Call):
+        job.edit.name_argument(call, listed, "parameters")
+    if use.attr in _RENAMED_METHODS:
+        job.edit.replace(use, *job.edit.copy(use.value, True), f".{_RENAMED_METHODS[use.attr]}")
+
+
+def _pin_rate(job: Job, call: ast.Call, arguments: Arguments) -> None:
+    """Adadelta ignored its learning rate up to 2.0.0; 2.6.2 multiplies the step by it."""
+    rate = arguments.get("learning_rate")
+    if rate is None or is_starred(call):
+        raise Unsure("clip-unsure.starred")
+    if not is_literal(rate, 1):
+        job.edit.replace(rate, "1.0")
+        job.report(rate, "optimizer.adadelta")
+
+
+def _add_parameters(job: Job, call: ast.Call) -> None:
+    """Up to 1.6 a dygraph optimizer trained whatever had a gradient."""
+    source = job.source
+    steps = [source.parent[use] for use in job.optimizers.uses(call) if use.attr == "minimize"]
+    lists = [keyword(step, "parameter_list", 2) for step in steps if isinstance(step, ast.Call)]
+    first = lists[0] if lists else None
+    if first and all(lists) and placement.is_same_at(job, first, first, call):
+        return job.edit.append(call, "parameters", *job.edit.copy(first))
+    cleared = {
+        order.path(use.value): use.value
+        for use in job.flow.attributes["clear_gradients"]
+        if any(source.scope(use) is source.scope(step) for step in steps)
+    }
+    if len(cleared) == 1:
+        name, model = cleared.popitem()
+        if name and placement.is_same_at(job, model, model, call):
+            job.edit.append(call, "parameters", f"{name}.parameters()")
+            return job.report(call, "optimizer.guessed-parameters", model=name)
+    raise Unsure("optimizer.no-parameters")
+
+
+def _report_overrides(job: Job) -> None:
+    for cls in job.source.all(ast.ClassDef):
+        bases = [job.names.api(b) or "" for c in job.flow.lineage(cls) for b in c.bases]
+        if any(base.startswith("fluid.optimizer.") for base in bases):
+            for member in cls.body:
+                if isinstance(member, Function) and member.name == "apply_optimize":
+                    job.report(member, "apply-optimize.never-called")

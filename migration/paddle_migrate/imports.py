@@ -1,0 +1,118 @@
+"""The imports of rewritten code: those it now needs, and those of fluid that it no longer does."""
+
+import ast
+from collections.abc import Iterator
+
+from .analysis.names import Names, bound_name, is_fluid
+from .analysis.source import Source
+from .editor import Editor
+from .errors import CannotHandle
+from .patch import Edit, Patched
+
+_GONE = ("fluid.dygraph_grad_clip",)
+
+
+def _used(source: Source, names: Names) -> set[ast.AST]:
+    """The bindings that something reads."""
+    return {
+        binding
+        for name in source.all(ast.Name)
+        if not isinstance(name.ctx, ast.Store)
+        for binding in names.bindings(name.id, name)
+    }
+
+
+def used_names(source: Source) -> set[str]:
+    return {name.id for name in source.all(ast.Name) if isinstance(name.ctx, ast.Load)}
+
+
+def add_missing(source: Source, introduced: Patched) -> Patched:
+    """Import ``paddle`` and ``math`` beside the fluid import, which is after any flags are set."""
+    names, edit = Names(source), Editor(source)
+    done: set[tuple[str, ast.AST]] = set()
+    for name in source.all(ast.Name):
+        if name.id not in ("paddle", "math") or introduced.is_copied(source.start(name)):
+            continue
+        bindings = names.bindings(name.id, name)
+        if bindings and names.api(name) != name.id:
+            raise CannotHandle(
+                f"the new code needs the module {name.id}, but the file uses that name for "
+                "something else; rename it",
+                f"新代码要用到模块 {name.id}，但文件把这个名字用在了别处，请先改名",
+            )
+        if any(_is_ready(source, binding, name) for binding in bindings):
+            continue
+        anchor = _anchor(source, names, name)
+        if not any(n == name.id and source.inside(name, scope) for n, scope in done):
+            done.add((name.id, source.scope(anchor)))
+            if source.owns_lines(anchor):
+                edit.before(anchor, [f"import {name.id}"])
+            else:
+                edit.insert(source.start(anchor), f"import {name.id}; ")
+    return edit.apply()
+
+
+def _is_ready(source: Source, binding: ast.AST, use: ast.Name) -> bool:
+    return source.scope(binding) is not source.scope(use) or source.start(binding) < source.start(
+        use
+    )
+
+
+def _anchor(source: Source, names: Names, use: ast.Name) -> ast.stmt:
+    """The first fluid import that this use can see, or else its own statement at top level."""
+    for alias in source.all(ast.alias):
+        visible = source.inside(use, source.scope(alias)) and _is_ready(source, alias, use)
+        if visible and is_fluid(names.imported(alias)):
+            return source.statement(alias)
+    return next(s for s in source.tree.body if source.inside(use, s))
+
+
+def remove_unused(source: Source, used_before: set[str]) -> Patched:
+    """Drop the fluid imports and aliases whose last use was rewritten."""
+    names, edit = Names(source), Editor(source)
+    used = _used(source, names)
+    exported = {c.value for c in source.all(ast.Constant)} if "__all__" in source.code else set()
+    has_fluid = any(is_fluid(api) for _, api in names.references)
+
+    def is_spent(binding: ast.AST, name: str) -> bool:
+        return binding not in used and name in used_before and name not in exported
+
+    for statement in source.all(ast.Assign):
+        target = statement.targets[0]
+        is_alias = len(statement.targets) == 1 and is_fluid(names.api(statement.value))
+        in_class = isinstance(source.parent[statement], ast.ClassDef)
+        if (
+            is_alias
+            and isinstance(target, ast.Name)
+            and not in_class
+            and is_spent(target, target.id)
+        ):
+            edit.remove(statement)
+    loads: list[ast.Import | ast.ImportFrom] = [*source.all(ast.Import)]
+    for node in loads + source.all(ast.ImportFrom):
+        spent = []
+        for alias in (a for a in node.names if is_fluid(names.imported(a))):
+            gone = names.imported(alias).startswith(_GONE)
+            if isinstance(node, ast.Import) and not alias.asname:
+                # `import paddle.fluid` also binds `paddle`.
+                if gone or not has_fluid:
+                    edit.replace(alias, "paddle.fluid" if has_fluid else "paddle")
+            elif alias.name == "*":
+                if gone and not any(api.startswith(_GONE) for _, api in names.references):
+                    spent.append(alias)
+            elif is_spent(alias, bound_name(alias)) or (gone and alias not in used):
+                spent.append(alias)
+        if len(spent) == len(node.names):
+            edit.remove(node)
+        else:
+            edit.log += _without(source, node.names, spent)
+    return edit.apply()
+
+
+def _without(source: Source, aliases: list[ast.alias], spent: list[ast.alias]) -> Iterator[Edit]:
+    last = max(index for index, alias in enumerate(aliases) if alias not in spent)
+    for index, alias in enumerate(aliases[:last]):
+        if alias in spent:
+            yield Edit(source.start(alias), source.start(aliases[index + 1]))
+    if last < len(aliases) - 1:
+        yield Edit(source.end(aliases[last]), source.end(aliases[-1]))

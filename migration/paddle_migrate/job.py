@@ -1,0 +1,127 @@
+"""One file's migration: what is known about it, and the edits and findings so far."""
+
+import ast
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import NamedTuple
+
+from .analysis import signatures
+from .analysis.flow import Flow
+from .analysis.mode import mode_at
+from .analysis.names import Names, is_fluid
+from .analysis.network import Network
+from .analysis.optimizers import Optimizers
+from .analysis.release import possible_releases
+from .analysis.source import Source
+from .editor import Editor
+from .errors import Unsure
+
+
+class Note(NamedTuple):
+    key: str
+    node: ast.AST
+    fields: dict[str, str]
+
+
+class Job:
+    def __init__(self, source: Source, release: str | None, target: str) -> None:
+        self.source, self.target, self._release = source, target, release
+        self.names = Names(source)
+        self.flow = Flow(source, self.names)
+        self.network = Network(source, self.names, self.flow)
+        self.optimizers = Optimizers(source, self.names, self.flow)
+        self.edit = Editor(source)
+        self.notes: list[Note] = []
+        self._marks: list[tuple[str, ast.AST]] = []
+
+    @cached_property
+    def releases(self) -> tuple[str, ...]:
+        if self._release:
+            return (self._release,)
+        return possible_releases(self.source, self.names, self.flow)
+
+    def is_18(self) -> bool:
+        """For the places where 1.8 and the releases before it do different things."""
+        if "1.8" in self.releases and len(self.releases) > 1:
+            raise Unsure("source-release.unclear", releases=", ".join(self.releases))
+        return "1.8" in self.releases
+
+    def arguments(self, call: ast.Call, api: str | None = None) -> signatures.Arguments:
+        """A call's arguments by name, if every possible release reads them alike."""
+        api = api or self.names.called(call)
+        readings = (signatures.bind(call, api, release) for release in self.releases)
+        fitting = [reading for reading in readings if reading is not None]
+        if not fitting:
+            raise Unsure("source-release.refused", api=api, releases=", ".join(self.releases))
+        if any(reading != fitting[0] for reading in fitting):
+            raise Unsure("source-release.unclear", releases=", ".join(self.releases))
+        return fitting[0]
+
+    def mode(self, node: ast.AST) -> str | None:
+        return mode_at(self.source, self.names, self.flow, node)
+
+    def report(self, node: ast.AST, key: str, **fields: str) -> None:
+        self.notes.append(Note(key, node, fields))
+
+    def mark(self, label: str, node: ast.AST) -> bool:
+        """Leave word for later fixers. False if the node has this mark already."""
+        fresh = (label, node) not in self._marks
+        if fresh:
+            self._marks.append((label, node))
+        return fresh
+
+    def marked(self, label: str) -> list[ast.AST]:
+        return [node for name, node in self._marks if name == label]
+
+    def fresh_name(self, wanted: str, at: ast.AST) -> str:
+        """A variable name that the scope around a node does not use yet."""
+        scope = self.source.scope(at)
+        used = {
+            node.id
+            for node in ast.walk(scope)
+            if isinstance(node, ast.Name) and not self.names.bindings(node.id, node)
+        }
+        name, count = wanted, 1
+        while name in used or self.names.bindings(name, at) or not self.mark(f"={name}", scope):
+            count += 1
+            name = f"{wanted}_{count}"
+        return name
+
+    def helper(self, name: str, code: str) -> str:
+        """Define a function or class once, below the imports."""
+        source = self.source
+        while self.names.is_bound_anywhere(name):
+            name += "_"
+        if self.mark(f"helper {name}", source.tree):
+            loaded = (a for a in source.all(ast.alias) if is_fluid(self.names.imported(a)))
+            start = next((source.end(a) for a in loaded if source.scope(a) is source.tree), 0)
+            anchor = next(s for s in source.tree.body if source.start(s) >= start and _is_code(s))
+            lines = code.format(name=name).replace("    ", source.indent_unit).splitlines()
+            self.edit.define(anchor, lines)
+        return name
+
+    @contextmanager
+    def atomic(self) -> Iterator[None]:
+        """Undo every edit, note and mark of the block if it turns out unsure."""
+        sizes = len(self.edit.log), len(self.notes), len(self._marks)
+        try:
+            yield
+        except Unsure:
+            del self.edit.log[sizes[0] :], self.notes[sizes[1] :], self._marks[sizes[2] :]
+            raise
+
+    @contextmanager
+    def attempt(self, *sites: ast.AST) -> Iterator[None]:
+        """Rewrite these sites wholly, or leave them and report why."""
+        try:
+            with self.atomic():
+                yield
+        except Unsure as doubt:
+            for site in sites:
+                self.report(site, doubt.message, **doubt.fields)
+
+
+def _is_code(statement: ast.stmt) -> bool:
+    is_text = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+    return not is_text and not isinstance(statement, ast.Import | ast.ImportFrom)

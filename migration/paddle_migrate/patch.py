@@ -1,0 +1,92 @@
+"""Edits to spans of text. Whatever no edit covers is copied, so layout and comments survive."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Span(NamedTuple):
+    """A stretch of the old text. It is copied with the edits that lie within it."""
+
+    start: int
+    end: int
+
+
+Piece = str | Span
+
+
+@dataclass(frozen=True, eq=False)
+class Edit:
+    start: int
+    end: int
+    pieces: tuple[Piece, ...] = ()
+    first: bool = False
+    """Whether it goes before the other insertions at its place."""
+
+
+class Patched:
+    """The edited text, and where each copied character came from.
+
+    >>> moved = Edit(0, 7, ("g(", Span(5, 6), ", ", Span(2, 3), ")"))
+    >>> Patched("f(a, b)", [moved, Edit(2, 3, ("A",))]).text
+    'g(b, A)'
+    """
+
+    def __init__(self, old: str, edits: Iterable[Edit]) -> None:
+        # At one place: insertions in the order given, then the widest replacement.
+        self._edits = sorted(edits, key=lambda e: (e.start, e.end > e.start, -e.end, not e.first))
+        self._starts = [edit.start for edit in self._edits]
+        parts, size = [], 0
+        self._copies: list[tuple[int, int, int]] = []
+        for piece in self._render(Span(0, len(old)), ()):
+            if isinstance(piece, Span) and piece.end > piece.start:
+                self._copies.append((size, piece.start, piece.end - piece.start))
+            parts.append(old[piece.start : piece.end] if isinstance(piece, Span) else piece)
+            size += len(parts[-1])
+        self.text = "".join(parts)
+        self._by_old = sorted((old_at, new_at, length) for new_at, old_at, length in self._copies)
+
+    def _render(self, span: Span, active: tuple[Edit, ...]) -> Iterator[Piece]:
+        cursor = span.start
+        first, last = bisect_left(self._starts, span.start), bisect_right(self._starts, span.end)
+        for edit in self._edits[first:last]:
+            at_edge = bool(active) and edit.start == edit.end and edit.start in span
+            if edit.start < cursor or edit.end > span.end or at_edge or edit in active:
+                continue
+            yield Span(cursor, edit.start)
+            for piece in edit.pieces:
+                if isinstance(piece, Span):
+                    yield from self._render(piece, (*active, edit))
+                else:
+                    yield piece
+            cursor = edit.end
+        yield Span(cursor, span.end)
+
+    def keeps(self, offset: int) -> bool:
+        """Whether this character of the old text is in the new."""
+        return _covers(self._by_old, offset)
+
+    def is_copied(self, offset: int) -> bool:
+        """Whether this character of the new text was in the old."""
+        return _covers(self._copies, offset)
+
+    def forward(self, offset: int) -> int:
+        return _across(self._by_old, offset)
+
+    def backward(self, offset: int) -> int:
+        return _across(self._copies, offset)
+
+
+def _covers(copies: list[tuple[int, int, int]], offset: int) -> bool:
+    index = bisect_left(copies, (offset + 1,)) - 1
+    return index >= 0 and offset < copies[index][0] + copies[index][2]
+
+
+def _across(copies: list[tuple[int, int, int]], offset: int) -> int:
+    """The matching offset on the other side. Replaced text maps to where its replacement starts."""
+    index = bisect_left(copies, (offset + 1,)) - 1
+    if index < 0:
+        return 0
+    here, there, length = copies[index]
+    return there + min(offset - here, length)

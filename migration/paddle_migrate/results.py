@@ -1,0 +1,112 @@
+"""Migrating one file, from its bytes to what the report needs."""
+
+import difflib
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from . import files, notebook
+from .analysis.source import NEWLINE
+from .engine import migrate
+from .errors import CannotHandle
+from .findings import Finding
+
+
+class Options(NamedTuple):
+    release: str | None
+    target: str
+    write: bool
+
+
+class Located(NamedTuple):
+    finding: Finding
+    line: int
+    column: int
+    cell: int | None
+
+
+@dataclass
+class Result:
+    name: str
+    findings: list[Located] = field(default_factory=list)
+    diff: str = ""
+    encoding: str = "utf-8"
+    written: bool = False
+    error: CannotHandle | None = None
+
+
+def migrate_file(path: Path, options: Options) -> Result:
+    try:
+        old = files.read(path)
+    except CannotHandle as error:
+        return Result(str(path), error=error)
+    result, new = migrate_bytes(str(path), old, options)
+    if options.write and new != old:
+        try:
+            files.write(path, old, new)
+        except CannotHandle as error:
+            return Result(str(path), error=error)
+    return result
+
+
+def migrate_bytes(name: str, data: bytes, options: Options) -> tuple[Result, bytes]:
+    """Whatever goes wrong becomes the result's error, and the bytes come back unchanged."""
+    try:
+        return _migrate(name, data, options)
+    except CannotHandle as error:
+        return Result(name, error=error), data
+    except Exception as error:  # One file must not stop the rest.
+        cause = f"{type(error).__name__}: {error}"
+        fault = CannotHandle(
+            f"paddle-migrate failed on it ({cause}); please report this",
+            f"paddle-migrate 处理该文件时出错（{cause}），请向我们反馈",
+        )
+        return Result(name, error=fault), data
+
+
+def _migrate(name: str, data: bytes, options: Options) -> tuple[Result, bytes]:
+    raw, encoding = files.decode(data)
+    book = notebook.Notebook(raw) if name.endswith(".ipynb") or _is_notebook(raw) else None
+    if (
+        book
+        and "fluid" not in book.text
+        and "paddle" not in book.text.replace("paddle-migrate", "")
+    ):
+        return Result(name), data  # It may not even be Python.
+    if book:
+        book.check()
+    old = book.text if book else raw
+    migration = migrate(old, options.release, options.target, mask=notebook.mask if book else str)
+    new = migration.text
+    result = Result(name, written=options.write and new != old)
+    for finding in migration.findings:
+        # Positions are those of the file as it is when the run ends.
+        text, offset = (new, finding.new_offset) if options.write else (old, finding.offset)
+        cell, before = book.locate(text, offset) if book else (None, text[:offset])
+        start = max(before.rfind("\n"), before.rfind("\r")) + 1
+        line = before.count("\n") + before.count("\r") - before.count("\r\n") + 1
+        result.findings.append(Located(finding, line, len(before) - start + 1, cell))
+    if new == old:
+        return result, data
+    if book:
+        cells = zip(book.numbers, book.cells, notebook.split(new), strict=True)
+        result.diff = "".join(_diff(f"{name}:cell {n}", f"{a}\n", f"{b}\n") for n, a, b in cells)
+        return result, book.with_text(new).encode(encoding)
+    bom = "\ufeff" * (encoding == "utf-8-sig")
+    result.diff, result.encoding = _diff(name, bom + old, bom + new), encoding.removesuffix("-sig")
+    return result, new.encode(encoding)
+
+
+def _is_notebook(text: str) -> bool:
+    return bool(re.match(r'\s*\{\s*"(cells|metadata|nbformat)"\s*:', text))
+
+
+def _diff(name: str, old: str, new: str) -> str:
+    def lines(text: str) -> list[str]:
+        return re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text)
+
+    return "".join(
+        line if NEWLINE.search(line) else f"{line}\n\\ No newline at end of file\n"
+        for line in difflib.unified_diff(lines(old), lines(new), name, name)
+    )
