@@ -32,6 +32,7 @@ class _Change(NamedTuple):
 class Editor:
     def __init__(self, source: Source) -> None:
         self._source = source
+        self._name_sizes: dict[ast.Call, int] = {}
         self.log: list[Edit | _Removal | _Change] = []
 
     def span(self, node: ast.AST) -> Span:
@@ -51,6 +52,7 @@ class Editor:
         """Change what a call calls. Arguments that line up with its bracket still do."""
         source = self._source
         self.replace(call.func, name)
+        self._name_sizes[call] = len(name)
         opening, slots = self._slots(call)
         column = opening - source.line_start(call)
         aligned = re.compile(rf"(?<=[\r\n]) {{{column}}}")
@@ -61,8 +63,7 @@ class Editor:
     def _margin(self, call: ast.Call) -> str:
         """Blanks up to the call's bracket, once it is renamed."""
         source, old = self._source, self.span(call.func)
-        edits = (e for e in self.log if isinstance(e, Edit) and (e.start, e.end) == old)
-        size = next((len(str(edit.pieces[0])) for edit in edits), old.end - old.start)
+        size = self._name_sizes.get(call, old.end - old.start)
         indent = source.indent(call)
         return indent + " " * (old.start - source.line_start(call) - len(indent) + size + 1)
 
@@ -77,12 +78,12 @@ class Editor:
             raise Unsure("clip-unsure.layout")
         for line in lines:
             indent = [source.indent(statement)] if line else []
-            self.insert(source.line_start(statement), *indent, *line, source.newline)
+            self.insert(source.heading_start(statement), *indent, *line, source.newline)
 
     def define(self, statement: ast.stmt, lines: Sequence[str]) -> None:
         """Put a definition above a top-level statement, with two blank lines on each side."""
         source = self._source
-        at = source.line_start(statement)
+        at = source.heading_start(statement)
         gap = source.text[len(source.text[:at].rstrip()) : at]
         blanks = [""] * (3 - len(NEWLINE.findall(gap)) if at else 0)
         text = "".join(line + source.newline for line in (*blanks, *lines, "", ""))
@@ -102,7 +103,13 @@ class Editor:
         source = self._source
         if not source.owns_lines(statement):
             raise Unsure("clip-unsure.layout")
-        self.before(above, [Span(source.start(statement), source.line_end(statement))])
+        top, own = source.heading_start(statement), source.line_start(statement)
+        whole = Span(source.start(statement), source.line_end(statement))
+        if top < own:
+            self.log.append(Edit(top, own, carried=True))
+        # As text: a span would take in the edit that deletes these comments.
+        comments = [[line.strip()] for line in NEWLINE.split(source.text[top:own])[:-1]]
+        self.before(above, *comments, [whole])
         self.remove(statement)
 
     def drop(self, call: ast.Call, value: ast.expr) -> None:
@@ -172,9 +179,9 @@ class Editor:
         alone = source.line_start(last) + len(source.indent(last)) == source.start(last)
         size = sum(len(p) if isinstance(p, str) else p.end - p.start for p in added)
         too_long = source.line_end(last) - source.line_start(last) + size > _WIDTH
-        if not alone and not (too_long and len(self._margin(call)) + size <= _WIDTH):
-            return ", "
-        return f",{source.newline}{source.indent(last) if hangs else self._margin(call)}"
+        margin = source.indent(last) if hangs else self._margin(call)
+        wraps = alone or (too_long and len(margin) + size <= _WIDTH)
+        return f",{source.newline}{margin}" if wraps else ", "
 
     def _removal(self, statement: ast.stmt, removed: set[ast.stmt]) -> Edit:
         source, block = self._source, self._source.block(statement)
@@ -197,7 +204,12 @@ class Editor:
         for call, of_call in changes.items():
             edits += self._call_edits(call, of_call)
         patched = Patched(source.text, edits)
-        lost = [Span(*c) for c in source.comments() if not patched.keeps(c[0])] if edits else []
+        moved = [Span(e.start, e.end) for e in self.log if isinstance(e, Edit) and e.carried]
+        lost = [
+            Span(start, end)
+            for start, end in (source.comments.items() if edits else ())
+            if not patched.keeps(start) and not any(a <= start < b for a, b in moved)
+        ]
         return Patched(source.text, [*edits, *map(self._rescue, lost)]) if lost else patched
 
     def _rescue(self, comment: Span) -> Edit:

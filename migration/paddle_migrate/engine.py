@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from . import imports
+from .analysis import order
 from .analysis.names import Names, bound_name, is_fluid
 from .analysis.signatures import SOURCES, TARGETS
 from .analysis.source import Source
@@ -16,7 +17,8 @@ from .fixers import FIXERS
 from .job import Job
 from .patch import Patched
 
-CONCERNS_US = re.compile(r"fluid|grad_clip|sync_batch_norm")
+_CONCERNS_US = re.compile(r"fluid|grad_clip|sync_batch_norm|ClipBy|set_gradient_clip")
+_OLD_NAME = re.compile(r"Grad(ient)?ClipBy(Value|Norm|GlobalNorm)|set_gradient_clip")
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ def migrate(
             f"{', '.join(SOURCES)}, and the target one of {', '.join(TARGETS)}"
         )
     source = Source(text, mask(text))
-    if not CONCERNS_US.search(text):
+    if not _CONCERNS_US.search(text):
         return Migration(text, ())
     job = Job(source, release, target)
     for fixer in FIXERS:
@@ -117,6 +119,13 @@ def _remaining(source: Source, names: Names) -> Iterator[tuple[str, str, int]]:
     for node, api in names.references:
         if is_fluid(api):
             yield "fluid-remains.name", api, source.start(node)
+    for call in source.all(ast.Call):
+        # It came through a star import, another module, or imports that disagree.
+        spelled = order.path(call.func) or ""
+        is_old = _OLD_NAME.fullmatch(spelled.rpartition(".")[2])
+        is_unbound = spelled.startswith("fluid.") and not names.bindings("fluid", call)
+        if (is_old or is_unbound) and not is_fluid(names.api(call.func)):
+            yield "fluid-remains.untraced", spelled, source.start(call)
     used = {id(b) for n in source.all(ast.Name) if names.api(n) for b in names.bindings(n.id, n)}
     for alias in source.all(ast.alias):
         # An import whose uses are all listed would only say the same again.

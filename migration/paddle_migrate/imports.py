@@ -45,10 +45,10 @@ def add_missing(source: Source, introduced: Patched) -> Patched:
         anchor = _anchor(source, names, name)
         if not any(n == name.id and source.inside(name, scope) for n, scope in done):
             done.add((name.id, source.scope(anchor)))
-            if source.owns_lines(anchor):
-                edit.before(anchor, [f"import {name.id}"])
-            else:
-                edit.insert(source.start(anchor), f"import {name.id}; ")
+            # Below any comment on the anchor, which often heads all the imports.
+            gap = source.newline + source.indent(anchor) if source.owns_lines(anchor) else "; "
+            at = source.start(anchor) if source.indent(anchor) or gap == "; " else None
+            edit.insert(source.line_start(anchor) if at is None else at, f"import {name.id}{gap}")
     return edit.apply()
 
 

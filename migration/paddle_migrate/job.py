@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from .analysis import signatures
 from .analysis.flow import Flow
-from .analysis.mode import mode_at
+from .analysis.mode import Modes
 from .analysis.names import Names, is_fluid
 from .analysis.network import Network
 from .analysis.optimizers import Optimizers
@@ -31,9 +31,10 @@ class Job:
         self.flow = Flow(source, self.names)
         self.network = Network(source, self.names, self.flow)
         self.optimizers = Optimizers(source, self.names, self.flow)
+        self.modes = Modes(source, self.names, self.flow)
         self.edit = Editor(source)
         self.notes: list[Note] = []
-        self._marks: list[tuple[str, ast.AST]] = []
+        self._marks: dict[tuple[str, ast.AST], None] = {}
 
     @cached_property
     def releases(self) -> tuple[str, ...]:
@@ -58,21 +59,17 @@ class Job:
             raise Unsure("source-release.unclear", releases=", ".join(self.releases))
         return fitting[0]
 
-    def mode(self, node: ast.AST) -> str | None:
-        return mode_at(self.source, self.names, self.flow, node)
-
     def report(self, node: ast.AST, key: str, **fields: str) -> None:
         self.notes.append(Note(key, node, fields))
 
     def mark(self, label: str, node: ast.AST) -> bool:
         """Leave word for later fixers. False if the node has this mark already."""
         fresh = (label, node) not in self._marks
-        if fresh:
-            self._marks.append((label, node))
+        self._marks[label, node] = None
         return fresh
 
-    def marked(self, label: str) -> list[ast.AST]:
-        return [node for name, node in self._marks if name == label]
+    def has_mark(self, label: str, node: ast.AST) -> bool:
+        return (label, node) in self._marks
 
     def fresh_name(self, wanted: str, at: ast.AST) -> str:
         """A variable name that the scope around a node does not use yet."""
@@ -108,7 +105,9 @@ class Job:
         try:
             yield
         except Unsure:
-            del self.edit.log[sizes[0] :], self.notes[sizes[1] :], self._marks[sizes[2] :]
+            del self.edit.log[sizes[0] :], self.notes[sizes[1] :]
+            while len(self._marks) > sizes[2]:
+                self._marks.popitem()
             raise
 
     @contextmanager

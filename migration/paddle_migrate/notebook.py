@@ -7,7 +7,8 @@ import warnings
 
 from .errors import CannotHandle
 
-_MARK = "# paddle-migrate: next cell\n"
+# The blank line keeps it from being taken for a comment on the first statement.
+_MARK = "# next cell of the notebook\n\n"
 _MAGIC = re.compile(r"[ \t]*(?:[%!?]|[\w.,\s]+=\s*[%!]|[\w.]+\?+\s*$|(?:pip|cd|ls|conda)\s)")
 _RUNS_PYTHON = ("%%time", "%%capture", "%%prun")
 _SOURCE_KEY = re.compile(r'(?<!\\)"source"\s*:\s*')
@@ -43,11 +44,6 @@ class Notebook:
                     f"第 {number} 个单元格的第 {error.lineno} 行有语法错误：{error.msg}",
                 )
 
-    def locate(self, text: str, offset: int) -> tuple[int, str]:
-        """The number of the cell at an offset of a joined text, and that cell's text up to it."""
-        before = text[:offset].split(_MARK)
-        return self.numbers[max(len(before) - 2, 0)], before[-1]
-
     def with_text(self, text: str) -> str:
         raw, at = self._raw, 0
         new = dict(zip(self.numbers, split(text), strict=True))
@@ -57,6 +53,10 @@ class Notebook:
                 spelled = _spell(new[number], raw[start:at], raw.isascii())
                 raw, at = raw[:start] + spelled + raw[at:], start + len(spelled)
         return raw
+
+
+def cell_starts(text: str) -> list[int]:
+    return [match.end() for match in re.finditer(re.escape(_MARK), text)]
 
 
 def split(text: str) -> list[str]:

@@ -23,6 +23,8 @@ class Edit:
     pieces: tuple[Piece, ...] = ()
     first: bool = False
     """Whether it goes before the other insertions at its place."""
+    carried: bool = False
+    """Whether the text that it deletes is written out elsewhere."""
 
 
 class Patched:
@@ -45,7 +47,11 @@ class Patched:
             parts.append(old[piece.start : piece.end] if isinstance(piece, Span) else piece)
             size += len(parts[-1])
         self.text = "".join(parts)
-        self._by_old = sorted((old_at, new_at, length) for new_at, old_at, length in self._copies)
+        self._by_old: list[tuple[int, int, int]] = []
+        for new_at, old_at, length in sorted(self._copies, key=lambda copy: (copy[1], -copy[2])):
+            # Text that was copied twice is found at its longer copy.
+            if not _covers(self._by_old[-1:], old_at + length - 1):
+                self._by_old.append((old_at, new_at, length))
 
     def _render(self, span: Span, active: tuple[Edit, ...]) -> Iterator[Piece]:
         cursor = span.start

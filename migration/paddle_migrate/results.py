@@ -2,6 +2,8 @@
 
 import difflib
 import re
+from bisect import bisect_right
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -68,11 +70,7 @@ def migrate_bytes(name: str, data: bytes, options: Options) -> tuple[Result, byt
 def _migrate(name: str, data: bytes, options: Options) -> tuple[Result, bytes]:
     raw, encoding = files.decode(data)
     book = notebook.Notebook(raw) if name.endswith(".ipynb") or _is_notebook(raw) else None
-    if (
-        book
-        and "fluid" not in book.text
-        and "paddle" not in book.text.replace("paddle-migrate", "")
-    ):
+    if book and not re.search("fluid|paddle|grad_clip", book.text):
         return Result(name), data  # It may not even be Python.
     if book:
         book.check()
@@ -80,13 +78,7 @@ def _migrate(name: str, data: bytes, options: Options) -> tuple[Result, bytes]:
     migration = migrate(old, options.release, options.target, mask=notebook.mask if book else str)
     new = migration.text
     result = Result(name, written=options.write and new != old)
-    for finding in migration.findings:
-        # Positions are those of the file as it is when the run ends.
-        text, offset = (new, finding.new_offset) if options.write else (old, finding.offset)
-        cell, before = book.locate(text, offset) if book else (None, text[:offset])
-        start = max(before.rfind("\n"), before.rfind("\r")) + 1
-        line = before.count("\n") + before.count("\r") - before.count("\r\n") + 1
-        result.findings.append(Located(finding, line, len(before) - start + 1, cell))
+    result.findings = _locate(migration.findings, new if options.write else old, book, options)
     if new == old:
         return result, data
     if book:
@@ -96,6 +88,24 @@ def _migrate(name: str, data: bytes, options: Options) -> tuple[Result, bytes]:
     bom = "\ufeff" * (encoding == "utf-8-sig")
     result.diff, result.encoding = _diff(name, bom + old, bom + new), encoding.removesuffix("-sig")
     return result, new.encode(encoding)
+
+
+def _locate(
+    findings: Iterable[Finding], text: str, book: notebook.Notebook | None, options: Options
+) -> list[Located]:
+    """Positions are those of the file as it is when the run ends."""
+    lines = [0, *(match.end() for match in NEWLINE.finditer(text))]
+    cells = notebook.cell_starts(text) if book else [0]
+    located = []
+    for finding in findings:
+        offset = finding.new_offset if options.write else finding.offset
+        index = max(bisect_right(cells, offset) - 1, 0)
+        offset = max(offset, cells[index])
+        line = bisect_right(lines, offset)
+        first = bisect_right(lines, cells[index])
+        cell = book.numbers[index] if book else None
+        located.append(Located(finding, line - first + 1, offset - lines[line - 1] + 1, cell))
+    return sorted(located, key=lambda at: (at.cell or 0, at.line, at.column))
 
 
 def _is_notebook(text: str) -> bool:

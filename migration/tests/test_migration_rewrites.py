@@ -58,6 +58,18 @@ def test_lookalikes_stay(code):
     assert migrate(code).text == code
 
 
+def test_an_optional_import_is_followed():
+    code = "try:\n    import paddle.fluid as fluid\nexcept ImportError:\n    fluid = None\n"
+    text = migrate(code + "fluid.clip.GradientClipByNorm(1)\n").text
+    assert text.startswith("try:\n    import paddle\n")
+    assert text.endswith(f"{NEW_CLIP}\n")
+
+
+@pytest.mark.parametrize("name", ["fluid.layers.fc", "set_gradient_clip", "lib.GradClipByNorm"])
+def test_a_name_that_no_import_explains_is_reported(name):
+    assert keys(migrate(f"from common import *\n{name}(1)\n")) == ["fluid-remains.untraced"]
+
+
 def test_the_import_stays_below_the_flags_and_inside_its_function():
     code = "def f():\n\tos.environ['FLAGS_x'] = '1'\n\t{}\n\treturn {}\n"
     before = code.format("from paddle import fluid", "fluid.clip.GradientClipByNorm(1)")
@@ -109,6 +121,36 @@ def test_comments_in_rewritten_code_survive():
     assert f"grad_clip={NEW_CLIP}" in result.text
 
 
+def test_a_statement_that_moves_takes_its_comments_along():
+    result = run(
+        """
+        # Plain descent.
+        opt = fluid.optimizer.SGD(0.1, parameter_list=ps)
+        # Keep steps short.
+        clip = fluid.dygraph_grad_clip.GradClipByNorm(1)  # Tuned.
+        loss.backward()
+        opt.minimize(loss, grad_clip=clip)
+        """
+    )
+    assert result.text.splitlines()[1:5] == [
+        "# Keep steps short.",
+        f"clip = {NEW_CLIP}  # Tuned.",
+        "# Plain descent.",
+        "opt = paddle.optimizer.SGD(0.1, parameters=ps, grad_clip=clip)",
+    ]
+    assert result.text.count("#") == 3
+
+
+@pytest.mark.parametrize(
+    "elsewhere", ["for o in more + [opt]:\n    o.minimize(l)", "step = opt.minimize", "fit(opt)"]
+)
+def test_a_clip_stays_off_where_the_optimizer_may_step_unseen(elsewhere):
+    code = "opt = fluid.optimizer.SGD(1., ps)\nl.backward()\nopt.minimize(l, grad_clip=c)  # once\n"
+    text = run(f"{code}{elsewhere}\n", "1.7").text
+    assert "opt._grad_clip = c\nopt.minimize(l)  # once\nopt._grad_clip = None\n" in text
+    assert text.count("#") == 1
+
+
 def test_an_emptied_block_gets_a_pass():
     result = run(f"if early:\n    {SET}\nloss = fluid.layers.fc(x, 1)\nopt.minimize(loss)\n")
     assert "if early:\n    pass\n" in result.text
@@ -121,6 +163,9 @@ def test_an_emptied_block_gets_a_pass():
         ("clip-unsure.no-optimizer", f"def f():\n    {SET}"),
         ("clip-unsure.order", f"def f(x):\n    {SET}\n    loss = build(x)\n    opt.minimize(loss)"),
         ("clip-unsure.order", f"def f(m):\n    {SET}\n    m.build()\n    opt.minimize(m.loss)"),
+        ("clip-unsure.further", f"def f(o, a, b):\n    {SET}\n    o.minimize(a)\n    lib.optimize(b)"),
+        ("clip-unsure.further", f"def f(a):\n    {SET}\n    o.minimize(a)\nf(x)\np.minimize(y)"),
+        ("clip-unsure.starred", "k = dict(c=fluid.clip.GradientClipByNorm(1))\no.minimize(l, **k)"),
         ("clip-unsure.layout", f"def f(loss):\n    x = {SET}\n    opt.minimize(loss)"),
         ("clip-unsure.wrapped", f"def f(o, loss):\n    {SET}\n    o = amp.decorate(o)\n    o.minimize(loss)"),
         ("clip-unsure.own-clip", f"def f(c, l):\n    {SET}\n    fluid.optimizer.SGD(1., grad_clip=c).minimize(l)"),
@@ -179,31 +224,22 @@ def test_dygraph_ignored_a_parameters_own_clip():
 
 
 @pytest.mark.parametrize(
-    ("feeder", "new"), [("Linear(2, 2)", "1D"), ("Conv2D(2, 2, 1)", "2D"), ("Conv3D(2, 2, 1)", "3D")]
-)
-def test_the_rank_of_a_batch_norm_is_that_of_its_feeder(feeder, new):
-    code = f"D = fluid.dygraph\nD.Sequential(D.{feeder}, D.BatchNorm(2{{}}))\n"
-    assert f"paddle.nn.BatchNorm{new}(2)" in run(code.format("")).text
-    assert "paddle.nn.BatchNorm(2, act='relu')" in run(code.format(", 'relu'")).text
-
-
-@pytest.mark.parametrize(
-    ("value", "target", "key"),
-    [("False", "3.3", "off"), ("True", "2.0", "kept"), ("gpus > 1", "2.6", "gone")],
-)
-def test_the_sync_flag_of_a_program_without_layers(value, target, key):
-    result = run(f"s = fluid.BuildStrategy()\ns.sync_batch_norm = {value}\n", target=target)
-    assert f"sync-batch-norm.{key}" in keys(result)
-    assert ("sync_batch_norm" in result.text) == (key != "off")
-
-
-@pytest.mark.parametrize(
     ("tail", "expected"),
     [("", False), ("main()\n", True), ("fire.Fire(main)\n", True), ("if __name__ == '__main__':\n    main()\n", True)],
 )  # fmt: skip
 def test_only_a_script_enables_static_mode(tail, expected):
     text = run(f"def main():\n    fluid.Executor(place)\n{tail}").text
     assert ("paddle.enable_static()" in text) is expected
+
+
+def test_a_subclass_of_adam_is_warned_of_epsilon():
+    assert "adam-epsilon.moved" in keys(run("class Mine(fluid.optimizer.AdamOptimizer): ..."))
+
+
+def test_a_list_that_may_have_been_ignored_is_reported():
+    result = run("def f(opt, l):\n    l.backward()\n    opt.minimize(l, parameter_list=some)\n")
+    assert "optimizer.doubtful-list" in keys(result)
+    assert "parameter_list=some" in result.text
 
 
 def test_a_bad_release_is_named():

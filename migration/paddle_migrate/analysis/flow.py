@@ -22,6 +22,7 @@ class Origin(NamedTuple):
 class Flow:
     def __init__(self, source: Source, names: Names) -> None:
         self._source, self._names = source, names
+        self._function_names = {function.name for function in source.functions}
         self._active: set[Origin] = set()
         self._known: dict[Origin, list[Origin]] = {}
 
@@ -154,9 +155,13 @@ class Flow:
             found[node.attr].append(node)
         return found
 
+    @cached_property
+    def _stores(self) -> dict[str, list[ast.Attribute]]:
+        same = self.attributes.items()
+        return {name: [n for n in nodes if isinstance(n.ctx, ast.Store)] for name, nodes in same}
+
     def stores(self, use: ast.Attribute) -> list[ast.Attribute]:
-        same = self.attributes[use.attr]
-        return [n for n in same if isinstance(n.ctx, ast.Store) and self.may_alias(n, use)]
+        return [store for store in self._stores[use.attr] if self.may_alias(store, use)]
 
     def callee(self, call: ast.Call) -> Function | None:
         """The one function of this file that a call runs. For a class, its ``__init__``."""
@@ -167,7 +172,7 @@ class Flow:
             return only if isinstance(only, Function) else None
         if isinstance(call.func, ast.Attribute):
             wanted = call.func.attr
-            if not any(function.name == wanted for function in self._source.functions):
+            if wanted not in self._function_names:
                 return None
             if order.path(call.func.value) == "self":
                 classes = self.lineage(self.owner(call))

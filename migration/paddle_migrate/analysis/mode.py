@@ -22,22 +22,27 @@ _GUARDS = {
 }
 
 
-def mode_at(source: Source, names: Names, flow: Flow, node: ast.AST, depth: int = 0) -> str | None:
-    """ "static", "dygraph", or None if the file does not tell."""
-    scope = source.scope(node)
-    for outer in source.ancestors(node):
-        for item in outer.items if isinstance(outer, ast.With) else ():
-            if mode := _GUARDS.get(names.called(item.context_expr)):
-                return mode
-    # Only a dygraph loss has a backward() that takes no loss.
-    eager = [c for c in source.method_calls("backward") if not c.args and not c.keywords]
-    eager += source.method_calls("clear_gradients")
-    if scope is not source.tree and any(source.scope(call) is scope for call in eager):
-        return "dygraph"
-    if depth < 3:
-        modes = {mode_at(source, names, flow, call, depth + 1) for call in flow.callers(scope)}
-        if len(modes) == 1 and None not in modes:
-            return modes.pop()
-    static = any(STATIC.fullmatch(api) for _, api in names.references)
-    dygraph = bool(eager) or any(_DYGRAPH.fullmatch(api) for _, api in names.references)
-    return None if static == dygraph else "static" if static else "dygraph"
+class Modes:
+    def __init__(self, source: Source, names: Names, flow: Flow) -> None:
+        self._source, self._names, self._flow = source, names, flow
+        # Only a dygraph loss has a backward() that takes no loss.
+        eager = [c for c in source.method_calls("backward") if not c.args and not c.keywords]
+        self._eager = {source.scope(c) for c in eager + source.method_calls("clear_gradients")}
+        used = {api for _, api in names.references}
+        static = any(map(STATIC.fullmatch, used))
+        dygraph = bool(self._eager) or any(map(_DYGRAPH.fullmatch, used))
+        self.has_dygraph = dygraph
+        self._of_file = None if static == dygraph else "static" if static else "dygraph"
+
+    def at(self, node: ast.AST, depth: int = 0) -> str | None:
+        """The mode in which a node runs: static, dygraph, or None if the file does not tell."""
+        scope = self._source.scope(node)
+        for outer in self._source.ancestors(node):
+            for item in outer.items if isinstance(outer, ast.With) else ():
+                if mode := _GUARDS.get(self._names.called(item.context_expr)):
+                    return mode
+        if scope is not self._source.tree and scope in self._eager:
+            return "dygraph"
+        callers = self._flow.callers(scope) if depth < 3 else []
+        modes = {self.at(call, depth + 1) for call in callers}
+        return modes.pop() if len(modes) == 1 and None not in modes else self._of_file

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from functools import cached_property
 
-from .source import Source
+from .source import Source, is_none
 
 # Every import path of one API gives one name.
 _SYNONYMS = tuple(
@@ -60,6 +60,7 @@ class Names:
     def __init__(self, source: Source) -> None:
         self._source = source
         self._known: dict[ast.AST, str | None] = {}
+        self._calls: dict[str, list[ast.Call]] = {}
         declarations: list[ast.Global | ast.Nonlocal] = [*source.all(ast.Global)]
         declarations += source.all(ast.Nonlocal)
         self._shared = {
@@ -144,12 +145,19 @@ class Names:
                 return _short(module) if self.called(node) == "importlib.import_module" else None
             case ast.Name(id=name, ctx=ast.Load()):
                 if bindings := self.bindings(name, node):
-                    meanings = {self._meaning(binding) for binding in bindings}
+                    # `fluid = None` after a failed import is no second meaning.
+                    real = (b for b in bindings if not self._is_placeholder(b))
+                    meanings = {self._meaning(binding) for binding in real}
                     return meanings.pop() if len(meanings) == 1 else None
                 for module in self._stars:
                     if any(m.fullmatch(module) and n.fullmatch(name) for m, n in _STARRED):
                         return f"{module}.{name}"
         return None
+
+    def _is_placeholder(self, binding: ast.AST) -> bool:
+        parent = self._source.parent[binding]
+        in_handler = isinstance(self._source.parent.get(parent), ast.ExceptHandler)
+        return in_handler and isinstance(parent, ast.Assign) and is_none(parent.value)
 
     def _meaning(self, binding: ast.AST) -> str | None:
         parent = self._source.parent[binding]
@@ -175,11 +183,12 @@ class Names:
 
     def calls(self, pattern: str) -> list[ast.Call]:
         """The calls of every API whose name matches."""
-        parent = self._source.parent
-        return [
-            call
-            for node, api in self.references
-            if isinstance(call := parent[node], ast.Call)
-            and call.func is node
-            and re.fullmatch(pattern, api)
-        ]
+        if pattern not in self._calls:
+            self._calls[pattern] = [
+                call
+                for node, api in self.references
+                if isinstance(call := self._source.parent[node], ast.Call)
+                and call.func is node
+                and re.fullmatch(pattern, api)
+            ]
+        return self._calls[pattern]

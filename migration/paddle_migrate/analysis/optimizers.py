@@ -1,10 +1,12 @@
 """Which optimizers reach a ``minimize``, and where else each one goes."""
 
 import ast
+from collections import defaultdict
+from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
-from . import signatures
+from . import order, signatures
 from .flow import Flow, Origin
 from .names import Names
 from .source import Source, is_literal, receiver
@@ -54,29 +56,66 @@ class Optimizers:
         modules = ("scipy", "nlopt", "skopt")
         return [c for c in calls if not (self._names.api(receiver(c)) or "").startswith(modules)]
 
-    def steps_of(self, origin: Origin) -> list[ast.Call]:
-        return [step for step in self.steps if origin in self.reach(receiver(step)).built]
+    @cached_property
+    def _reaches(self) -> dict[ast.Call, Reach]:
+        return {step: self.reach(receiver(step)) for step in self.steps}
 
-    def _is(self, value: ast.AST, constructor: ast.AST) -> bool:
-        return constructor in self._flow.values(value)
+    def is_step(self, call: ast.Call) -> bool:
+        return call in self._reaches
+
+    @cached_property
+    def _steps_by_origin(self) -> dict[Origin, list[ast.Call]]:
+        found = defaultdict(list)
+        for step, reach in self._reaches.items():
+            for origin in reach.built:
+                found[origin].append(step)
+        return found
+
+    def steps_of(self, origin: Origin) -> list[ast.Call]:
+        return self._steps_by_origin[origin]
+
+    def _made(self, nodes: Iterable[ast.AST]) -> set[ast.AST]:
+        return {value for node in nodes for value in self._flow.values(node)}
+
+    @cached_property
+    def stepping(self) -> set[ast.AST]:
+        """Whatever makes an object that steps, be it a known optimizer or not."""
+        return self._made(map(receiver, self.steps))
+
+    @cached_property
+    def _uses(self) -> dict[ast.AST, list[ast.Attribute]]:
+        found = defaultdict(list)
+        for attribute in self._source.all(ast.Attribute):
+            for value in self._flow.values(attribute.value):
+                found[value].append(attribute)
+        return found
 
     def uses(self, constructor: ast.AST) -> list[ast.Attribute]:
         """Every attribute of this optimizer that the file reads or sets."""
-        return [a for a in self._source.all(ast.Attribute) if self._is(a.value, constructor)]
+        return self._uses[constructor]
 
-    def is_handed_over(self, constructor: ast.AST) -> bool:
-        """Whether it is passed to code that is not in this file."""
-        return any(
-            self._is(argument, constructor)
-            for call in self._source.all(ast.Call)
-            if ast.unparse(call.func) not in _LOOKS_ONLY and not self._flow.callee(call)
+    @cached_property
+    def handed_over(self) -> set[ast.AST]:
+        """What is passed to code in another file, or may step where we cannot tell."""
+        source = self._source
+        gone: list[ast.AST] = [
+            argument
+            for call in source.all(ast.Call)
+            if order.path(call.func) not in _LOOKS_ONLY and not self._flow.callee(call)
             for argument in _passed(call)
-        )
+        ]
+        methods = self._flow.attributes["minimize"]
+        gone += (m.value for m in methods if getattr(source.parent[m], "func", None) is not m)
+        if any(reach.unknown for reach in self._reaches.values()):
+            boxes = source.all(ast.List, ast.Tuple, ast.Set, ast.Dict)
+            gone += (item for box in boxes for item in ast.iter_child_nodes(box))
+        return self._made(gone)
 
-    def is_returned(self, constructor: ast.AST) -> bool:
-        """Whether a function that this file never calls returns it."""
-        return any(
-            self._is(part, constructor)
+    @cached_property
+    def returned(self) -> set[ast.AST]:
+        """What is returned by a function that this file never calls."""
+        return self._made(
+            part
             for node in self._source.all(ast.Return)
             if node.value and not self._flow.callers(self._source.scope(node))
             for part in getattr(node.value, "elts", [node.value])

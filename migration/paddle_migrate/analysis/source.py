@@ -3,6 +3,7 @@
 import ast
 import re
 import warnings
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
@@ -108,6 +109,16 @@ class Source:
         decorators = getattr(node, "decorator_list", ())
         return self._starts[(decorators[0] if decorators else node).lineno - 1]
 
+    def heading_start(self, statement: ast.stmt) -> int:
+        """Where the comments directly above a statement start, unless they open the file."""
+        own = self.line_start(statement)
+        index, indent = bisect_left(self._starts, own), len(self.indent(statement))
+        while index and self._starts[index - 1] + indent in self.comments:
+            if self.code[self._starts[index - 1] : self._starts[index - 1] + indent].strip():
+                break
+            index -= 1
+        return self._starts[index] if index else own
+
     def line_end(self, node: ast.AST) -> int:
         """Where the node's last line ends, before the line break."""
         match = NEWLINE.search(self.code, self.end(node))
@@ -157,9 +168,11 @@ class Source:
             child = outer
         return self.tree
 
-    def comments(self) -> list[tuple[int, int]]:
+    @cached_property
+    def comments(self) -> dict[int, int]:
+        """The end of each comment, by its start."""
         found = _STRING_OR_COMMENT.finditer(self.code)
-        return [match.span() for match in found if match.group().startswith("#")]
+        return dict(match.span() for match in found if match.group().startswith("#"))
 
 
 def is_none(node: ast.AST | None) -> bool:

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from ..analysis import order
 from ..analysis.signatures import Arguments
-from ..analysis.source import is_literal, is_none
+from ..analysis.source import is_literal, is_none, receiver
 from ..errors import Unsure
 from ..job import Job
 from ..patch import Piece
@@ -51,12 +51,21 @@ def fix(job: Job) -> None:
                     _to_ranked(job, call, arguments)
                     continue
             _to_plain(job, call, arguments)
+    if calls and job.releases[0] < "1.8":
+        _report_shared_mode(job)
     for node in mentions if by_class else ():
         with job.attempt(node):
             if job.releases[0] < "1.7":
                 raise Unsure("source-release.unclear", releases=", ".join(job.releases))
             job.edit.replace(node, "paddle.nn.BatchNorm")
             job.report(node, "batch-norm-plain.indirect")
+
+
+def _report_shared_mode(job: Job) -> None:
+    """Up to 1.7.2, train() and eval() set one flag of the tracer, whichever layer they were on."""
+    switches = [c for c in job.source.method_calls("train", "eval") if not c.args]
+    if len({value for call in switches for value in job.flow.values(receiver(call))}) > 1:
+        job.report(switches[0], "batch-norm.shared-mode")
 
 
 def _is_set(arguments: Arguments, name: str) -> bool:

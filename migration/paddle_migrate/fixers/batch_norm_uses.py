@@ -14,6 +14,7 @@ _RANKS = {
     r".+\.Conv3D\w*|fluid\.layers\.(conv3d\w*|pool3d)": 3,
     r"(fluid\.dygraph|paddle\.nn)\.(Linear|FC)|fluid\.layers\.fc": 1,
 }
+_BY_DIMENSIONS = {2: 1, 3: 1, 4: 2, 5: 3}
 _KEEPS_RANK = r"(fluid\.layers|paddle|paddle\.nn\.functional)\.(\w*elu6?|tanh|sigmoid|dropout)"
 
 
@@ -88,6 +89,10 @@ def _of_value(job: Job, value: ast.AST, depth: int) -> set[int | None]:
     if not isinstance(value, ast.Call):
         return {None}
     if api := job.names.called(value):
+        shape = keyword(value, "shape", 1) if api.endswith(".reshape") else None
+        if isinstance(shape, ast.List | ast.Tuple):
+            spread = any(isinstance(size, ast.Starred) for size in shape.elts)
+            return {None if spread else _BY_DIMENSIONS.get(len(shape.elts))}
         return (
             _of_input(job, value, depth + 1) if re.fullmatch(_KEEPS_RANK, api) else {_of_api(api)}
         )

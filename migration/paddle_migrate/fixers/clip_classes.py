@@ -34,7 +34,7 @@ def method(job: Job, node: ast.AST | None) -> str | None:
 def fix(job: Job) -> None:
     for node, api in job.names.references:
         match = re.fullmatch(CLASSES, api)
-        if match and not any(job.source.inside(node, gone) for gone in job.marked(REMOVED)):
+        if match and not any(job.has_mark(REMOVED, outer) for outer in job.source.ancestors(node)):
             parent = job.source.parent[node]
             with job.attempt(node):
                 if isinstance(parent, ast.Call) and parent.func is node:
@@ -49,14 +49,14 @@ def _rewrite_call(job: Job, call: ast.Call, by: str) -> None:
     for name in _OLD_ATTRIBUTES:
         if any(call in job.flow.values(use.value) for use in job.flow.attributes[name]):
             raise Unsure("clip-class.attribute", name=name)
-    if not is_none(arguments.get("need_clip")) and call not in job.marked("need_clip ignored"):
+    if not is_none(arguments.get("need_clip")) and not job.has_mark("need_clip ignored", call):
         need_clip.to_flags(job, call, arguments["need_clip"])
     pieces: list[Piece] = []
     for name, value in bounds:
         pieces += [", " * bool(pieces), f"{name}=", *job.edit.copy(value)]
     job.edit.replace(call, f"paddle.nn.ClipGradBy{by}(", *pieces, ")")
     job.report(call, "clip-class.renamed", new=f"paddle.nn.ClipGradBy{by}")
-    if by == "Value" and job.target == "3.3" and job.mode(call) == "static":
+    if by == "Value" and job.target == "3.3" and job.modes.at(call) == "static":
         job.report(call, "static-value-clip.raises")
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from ..analysis import order
 from ..analysis.flow import Origin
-from ..analysis.signatures import keyword
+from ..analysis.signatures import is_starred, keyword
 from ..analysis.source import Function, is_none, receiver
 from ..errors import Unsure
 from ..job import Job
@@ -24,11 +24,13 @@ def fix(job: Job) -> None:
         return
     for step in job.optimizers.steps:
         clip = _clip(step)
-        if clip is None or step in job.marked("clip moved"):
+        if clip is None and is_starred(step) and _may_hide_a_clip(job):
+            job.report(step, "clip-unsure.starred")
+        if clip is None or job.has_mark("clip moved", step):
             continue
         with job.attempt(clip):
             job.arguments(step, "minimize")
-            mode = job.mode(step)
+            mode = job.modes.at(step)
             if is_none(clip) or mode == "static":
                 job.edit.drop(step, clip)
                 job.mark(clip_classes.REMOVED, clip)
@@ -40,10 +42,14 @@ def fix(job: Job) -> None:
                 _move(job, step, clip)
 
 
+def _may_hide_a_clip(job: Job) -> bool:
+    return job.releases != ("1.8",) and bool(job.names.calls(clip_classes.CLASSES))
+
+
 def _move(job: Job, step: ast.Call, clip: ast.expr) -> None:
     origins, steps, unknown = _family(job, step)
     closed = not unknown and not any(
-        job.optimizers.is_handed_over(origin.node) or job.optimizers.is_returned(origin.node)
+        origin.node in job.optimizers.handed_over or origin.node in job.optimizers.returned
         for origin in origins
     )
     if closed or job.optimizers.reach(receiver(step)).wrapped:

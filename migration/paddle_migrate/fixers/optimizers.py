@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from ..analysis import order
 from ..analysis.signatures import Arguments, is_starred, keyword
-from ..analysis.source import Function, is_literal, is_none
+from ..analysis.source import Function, is_literal, is_none, receiver
 from ..errors import Unsure
 from ..job import Job
 from . import placement, renames, schedules
@@ -35,10 +35,13 @@ _SAME_METHODS = {
 
 
 def fix(job: Job) -> None:
+    _drop_ignored_lists(job)
+    for node, api in job.names.references:
+        # The kernel changed, so a subclass or an Adam that stays fluid's is affected too.
+        if api == "fluid.optimizer.Adam":
+            job.report(node, "adam-epsilon.moved")
     for call in job.names.calls(r"fluid\.optimizer\.\w+"):
         api = job.names.called(call)
-        if api == "fluid.optimizer.Adam":
-            job.report(call, "adam-epsilon.moved")
         if not job.optimizers.is_constructor(call) or not _carries_clip(job, call):
             continue
         try:
@@ -52,14 +55,39 @@ def fix(job: Job) -> None:
     _report_overrides(job)
 
 
+def _drop_ignored_lists(job: Job) -> None:
+    """In dygraph mode, 1.7.2 and 1.8.5 train the constructor's list, whatever minimize is given."""
+    for step in job.optimizers.steps:
+        listed, reach = keyword(step, "parameter_list", 2), job.optimizers.reach(receiver(step))
+        if listed is None or is_none(listed) or job.releases[-1] < "1.7":
+            continue
+        with suppress(Unsure):
+            calls = [origin.node for origin in reach.built if isinstance(origin.node, ast.Call)]
+            own = [job.arguments(call).get("parameter_list") for call in calls]
+            same = all(given and ast.dump(given) == ast.dump(listed) for given in own)
+            mode = job.modes.at(step)
+            if mode == "static" or (not reach.unknown and (same or not all(own))):
+                continue
+            if mode is None or reach.unknown:
+                if any(own) or (mode and listed not in step.args):
+                    job.report(listed, "optimizer.doubtful-list")
+                continue
+            if listed in step.args:
+                job.edit.replace(listed, "None")
+            else:
+                job.edit.drop(step, listed)
+            job.mark("dropped", listed)
+            job.report(listed, "optimizer.ignored-list")
+
+
 def _carries_clip(job: Job, call: ast.Call) -> bool:
-    if call in job.marked(placement.CARRIER) or keyword(call, "grad_clip"):
+    if job.has_mark(placement.CARRIER, call) or keyword(call, "grad_clip"):
         return True
     return any("ClipBy" in job.names.called(v) for a in call.args for v in job.flow.values(a))
 
 
 def _staying(job: Job, call: ast.Call) -> Arguments:
-    replaced = call in job.marked("given a clip")
+    replaced = job.has_mark("given a clip", call)
     return {k: v for k, v in job.arguments(call).items() if not (replaced and k == "grad_clip")}
 
 
@@ -67,7 +95,7 @@ def _convert(job: Job, call: ast.Call, api: str) -> None:
     if api not in _CLASSES:
         raise Unsure("optimizer.no-match", api=api)
     arguments = _staying(job, call)
-    if job.optimizers.is_handed_over(call):
+    if call in job.optimizers.handed_over:
         raise Unsure("optimizer.handed-over")
     for use in job.optimizers.uses(call):
         _convert_use(job, use)
@@ -75,7 +103,7 @@ def _convert(job: Job, call: ast.Call, api: str) -> None:
         _pin_rate(job, call, arguments)
     elif rate := arguments.get("learning_rate"):
         schedules.convert(job, call, rate, movable=_CLASSES)
-    if "parameter_list" not in arguments and job.mode(call) == "dygraph":
+    if "parameter_list" not in arguments and job.modes.at(call) == "dygraph":
         _add_parameters(job, call)
     renames.apply(job, call, _CLASSES[api], arguments)
     job.report(call, "optimizer.renamed", new=_CLASSES[api].new)
@@ -91,6 +119,8 @@ def _convert_use(job: Job, use: ast.Attribute) -> None:
         raise Unsure("optimizer.attribute", name=use.attr)
     call = job.source.parent[use]
     listed = keyword(call, "parameter_list") if isinstance(call, ast.Call) else None
+    if listed and job.has_mark("dropped", listed):
+        listed = None
     reach = job.optimizers.reach(use.value)
     if listed or use.attr in _RENAMED_METHODS:
         # The new spelling must suit every optimizer that arrives here.
@@ -111,7 +141,7 @@ def _pin_rate(job: Job, call: ast.Call, arguments: Arguments) -> None:
         raise Unsure("clip-unsure.starred")
     if not is_literal(rate, 1):
         job.edit.replace(rate, "1.0")
-        job.report(rate, "optimizer.adadelta")
+    job.report(rate, "optimizer.adadelta")
 
 
 def _add_parameters(job: Job, call: ast.Call) -> None:

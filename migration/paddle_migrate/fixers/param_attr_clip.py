@@ -55,7 +55,7 @@ def _why_dead(job: Job, clip: ast.expr, call: ast.Call) -> str | None:
         bindings = job.flow.reaching(clip) if isinstance(clip, ast.Name) else []
         from_callers = any(isinstance(binding, ast.arg) for binding in bindings)
         return "dead-clip.none-here" if from_callers else "dead-clip.none"
-    return "dead-clip.dygraph-attr" if job.mode(call) == "dygraph" else None
+    return "dead-clip.dygraph-attr" if job.modes.at(call) == "dygraph" else None
 
 
 def _drop(job: Job, call: ast.Call, clip: ast.expr) -> None:

@@ -64,7 +64,7 @@ def convert(job: Job, optimizer: ast.Call, rate: ast.expr, movable: Container[st
         return
     uses = job.optimizers.uses(optimizer)
     steps = [job.source.parent[use] for use in uses if use.attr in ("minimize", "apply_gradients")]
-    if not steps or job.optimizers.is_returned(optimizer):
+    if not steps or optimizer in job.optimizers.returned:
         raise Unsure("lr-schedule.no-step")
     # A 2.x scheduler would be refused by an optimizer of another branch that stays fluid's.
     for other in job.names.calls(r"fluid\.optimizer\.\w+"):
@@ -72,7 +72,7 @@ def convert(job: Job, optimizer: ast.Call, rate: ast.expr, movable: Container[st
         shares = given and any(value in schedules for value in job.flow.values(given))
         if shares and job.names.called(other) not in movable:
             raise Unsure("lr-schedule.read-elsewhere")
-    mode = job.mode(steps[0])
+    mode = job.modes.at(steps[0])
     for schedule in schedules:
         _check_private_to(job, schedule, steps)
     if mode is None or (mode == "static" and len(job.optimizers.steps) > 1):
@@ -83,7 +83,7 @@ def convert(job: Job, optimizer: ast.Call, rate: ast.expr, movable: Container[st
             _add_step(job, step, step if mode == "dygraph" else _training_run(job))
     for schedule in schedules:
         if job.mark("converted", schedule):
-            if schedule not in job.marked("named"):
+            if not job.has_mark("named", schedule):
                 job.edit.replace(schedule, *_fill(job, schedule))
             job.report(schedule, "lr-schedule.stepped")
 

@@ -1,7 +1,7 @@
 """``set_gradient_clip`` becomes ``grad_clip=`` on every optimizer that it reached."""
 
 import ast
-from collections import defaultdict
+from collections import Counter, defaultdict
 from contextlib import suppress
 
 from ..analysis import order
@@ -12,7 +12,7 @@ from ..errors import Unsure
 from ..job import Job
 from ..patch import Piece
 from . import clip_classes, partial_clip, placement
-from .set_clip_reach import Setting, Step, later_steps, read, steps_in, why_dead
+from .set_clip_reach import Setting, Step, later_steps, may_reach_further, read, steps_in, why_dead
 
 _Pairs = list[tuple[Origin, ast.AST]]
 
@@ -29,24 +29,22 @@ def fix(job: Job) -> None:
     by_scope = defaultdict(list)
     for setting in settings:
         by_scope[job.source.scope(setting.at)].append(setting)
+    reached = {scope: {step.call for step in steps_in(job, scope)} for scope in by_scope}
+    # A step that calls in two functions may both clip is beyond us.
+    claims = Counter(step for steps in reached.values() for step in steps)
     for scope, group in by_scope.items():
         with job.attempt(*(setting.call for setting in group)):
-            if len(settings) < len(calls) or _meets_another(job, scope, group, settings):
+            if len(settings) < len(calls) or any(claims[step] > 1 for step in reached[scope]):
                 raise Unsure("clip-unsure.several")
             _migrate(job, scope, group)
-
-
-def _meets_another(job: Job, scope: ast.AST, group: list[Setting], every: list[Setting]) -> bool:
-    """Whether a call in some other function may clip one of the same steps."""
-    ours = {step.call for step in steps_in(job, scope)}
-    others = (job.source.scope(s.at) for s in every if s not in group)
-    return any(step.call in ours for other in others for step in steps_in(job, other))
 
 
 def _migrate(job: Job, scope: ast.AST, settings: list[Setting]) -> None:
     source = job.source
     groups: dict[tuple[Step, ...], list[Setting]] = defaultdict(list)
     for setting in settings:
+        if may_reach_further(job, setting):
+            raise Unsure("clip-unsure.further")
         steps = later_steps(job, setting, settings)
         reasons = {why_dead(job, setting, step) for step in steps}
         earlier = [s for s in steps_in(job, scope) if order.precedes(source, s.at, setting.at)]
@@ -58,7 +56,7 @@ def _migrate(job: Job, scope: ast.AST, settings: list[Setting]) -> None:
             _bury(job, setting, reason, steps)
         elif not steps and later_steps(job, setting, []):
             _bury(job, setting, "dead-clip.overridden", [])
-        elif not steps and earlier and not _hands_on(job, setting):
+        elif not steps and earlier and not _builds_later(job, setting):
             _bury(job, setting, "dead-clip.too-late", earlier)
         else:
             groups[tuple(steps)].append(setting)
@@ -69,14 +67,9 @@ def _migrate(job: Job, scope: ast.AST, settings: list[Setting]) -> None:
         _attach(job, group, list(shared))
 
 
-def _hands_on(job: Job, setting: Setting) -> bool:
-    """Whether code that we cannot see may step after the call."""
-    scope = job.source.scope(setting.at)
-    later = [c for c in job.source.all(ast.Call) if order.precedes(job.source, setting.at, c)]
-    callers = (job.source.scope(call) for call in job.flow.callers(scope))
-    return any(job.optimizers.is_constructor(call) for call in later) or any(
-        job.source.scope(step.call) is not scope for c in callers for step in steps_in(job, c)
-    )
+def _builds_later(job: Job, setting: Setting) -> bool:
+    calls = job.names.calls(r"fluid\.optimizer\.\w+")
+    return any(order.precedes(job.source, setting.at, call) for call in calls)
 
 
 def _bury(job: Job, setting: Setting, reason: str, steps: list[Step]) -> None:

@@ -1,6 +1,7 @@
 """What a ``set_gradient_clip`` call really did: which steps it clipped, if any."""
 
 import ast
+import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -37,7 +38,7 @@ def steps_in(job: Job, scope: ast.AST) -> list[Step]:
             function = job.flow.callee(call)
             if function and depth < 4:
                 found += [Step(step.call, call) for step in below(function, depth + 1)]
-            elif call in job.optimizers.steps:
+            elif job.optimizers.is_step(call):
                 found.append(Step(call, call))
         return found
 
@@ -94,6 +95,29 @@ def later_steps(job: Job, setting: Setting, others: list[Setting]) -> list[Step]
     if later and not ours:
         raise Unsure("clip-unsure.program")
     return [step for step in ours if not any(_replaces(job, o, setting, step) for o in others)]
+
+
+def may_reach_further(job: Job, setting: Setting) -> bool:
+    """Whether a later step of the same program may be out of sight, or in a caller."""
+    source, scope = job.source, job.source.scope(setting.at)
+    made = job.optimizers.stepping
+    for call in job.network.calls(getattr(scope, "body", [])):
+        name = ast.unparse(call.func).lower()
+        suspect = re.search("optim|minimi", name) and not job.flow.callee(call)
+        if suspect and order.precedes(source, setting.at, call) and call not in made:
+            is_method = isinstance(call.func, ast.Attribute) and any(
+                value in made for value in job.flow.values(call.func.value)
+            )
+            if not is_method and job.network.effect([call]) is Effect.UNKNOWN:
+                return True
+    return any(
+        order.precedes(source, call, step.at)
+        and job.flow.callee(step.at) is not scope
+        and _program(job, setting.at) == _program(job, step.call) == []
+        and _program(job, call) == _program(job, step.at)
+        for call in job.flow.callers(scope)
+        for step in steps_in(job, source.scope(call))
+    )
 
 
 def _replaces(job: Job, new: Setting, old: Setting, step: Step) -> bool:

@@ -7,6 +7,7 @@ from ..analysis import order
 from ..analysis.mode import STATIC
 from ..analysis.names import is_fluid
 from ..analysis.network import Effect
+from ..analysis.signatures import keyword
 from ..errors import Unsure
 from ..job import Job
 
@@ -16,6 +17,10 @@ def fix(job: Job) -> None:
     static: list[ast.AST] = [
         node for node, api in job.names.references if is_fluid(api) and STATIC.fullmatch(api)
     ]
+    if not job.modes.has_dygraph:
+        # The network may be built in another file. In dygraph mode this call would raise.
+        optimizers = job.names.calls(r"fluid\.optimizer\.\w+")
+        static += [call.func for call in optimizers if not keyword(call, "parameter_list")]
     if not static or job.names.calls(r"paddle\.(enable|disable)_static"):
         return
     guards = [s for s in source.tree.body if _is_main_guard(s)]

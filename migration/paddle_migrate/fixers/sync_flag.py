@@ -45,7 +45,7 @@ def _convert_model(job: Job, assignment: ast.Assign) -> None:
     """Only if every batch norm of the network is a convertible layer of the one model."""
     source, unsure = job.source, Unsure("sync-batch-norm.gone")
     layers = job.names.calls(r"fluid\.(dygraph\.BatchNorm|layers\.batch_norm)")
-    if not layers or not set(layers) <= set(job.marked(batch_norm.CONVERTIBLE)):
+    if not layers or not all(job.has_mark(batch_norm.CONVERTIBLE, layer) for layer in layers):
         raise unsure
     # 2.0.0 cannot convert a layer that was given an unnamed ParamAttr, and forgets the last one.
     options = {"param_attr", "bias_attr", "use_global_stats"}
