@@ -134,7 +134,11 @@ def test_a_clip_inside_a_magic_is_reported(command):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("{", "not a notebook"), ("[]", "not a notebook"), (notebook("import paddle", "f("), "cell 3")],
+    [
+        ("{", "not a notebook"),
+        ("[]", "not a notebook"),
+        (notebook("import paddle", "f("), "cell 3"),
+    ],
 )
 def test_a_broken_notebook_is_reported(command, text, cause):
     Path("n.ipynb").write_text(text)

@@ -130,8 +130,19 @@ def _convert_use(job: Job, use: ast.Attribute) -> None:
             return
     if listed and isinstance(call, ast.Call):
         job.edit.name_argument(call, listed, "parameters")
+        if job.target == "3.3" and _holds_names(job, listed):
+            job.report(listed, "optimizer.list-of-names")
     if use.attr in _RENAMED_METHODS:
         job.edit.replace(use, *job.edit.copy(use.value, True), f".{_RENAMED_METHODS[use.attr]}")
+
+
+def _holds_names(job: Job, listed: ast.expr) -> bool:
+    lists = job.flow.values(listed)
+    additions = job.source.method_calls("append")
+    items = [i for c in additions if job.flow.values(receiver(c)) == lists for i in c.args]
+    for value in lists:
+        items += [value.elt] if isinstance(value, ast.ListComp) else getattr(value, "elts", [])
+    return any(isinstance(i, ast.Constant) or getattr(i, "attr", "") == "name" for i in items)
 
 
 def _pin_rate(job: Job, call: ast.Call, arguments: Arguments) -> None:

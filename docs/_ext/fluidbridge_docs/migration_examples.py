@@ -1,0 +1,157 @@
+"""The proof of the migration rules: what runs on which real release, and its recorded output.
+
+Run this module to record. Runs that are already recorded under their hash are kept, unless
+``--all`` is given.
+"""
+
+import argparse
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import tomllib
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from paddle_conform import oracles
+from paddle_conform.errors import CannotRun
+from paddle_conform.live import LiveTarget
+from paddle_conform.model import Json, digest
+from paddle_conform.recording import Recording, path_of
+from paddle_conform.releases import VERSIONS
+from paddle_migrate import Migration, migrate
+from paddle_migrate.catalog import Example, rules
+
+PROOF = Path(__file__).parents[3] / "migration" / "proof"
+RECORDINGS = PROOF / "recordings"
+TOY = PROOF / "toy.py"
+TARGETS = {"2.0": "2.0.0", "2.6": "2.6.2", "3.3": "3.3.1"}
+
+
+class Run(NamedTuple):
+    id: str
+    release: str
+    code: str
+
+    @property
+    def digest(self) -> str:
+        return digest(self.code + TOY.read_text("utf-8") * ("toy" in self.code))
+
+    def recorded_output(self) -> str:
+        outcome = _recorded(self.release).get(self.digest)
+        if outcome is None:
+            raise CannotRun(f"{self.id} has no recording on {self.release}; run `make record`")
+        return str(outcome["values"]["output"])
+
+    def output(self) -> str:
+        with tempfile.TemporaryDirectory() as folder:
+            shutil.copy(TOY, folder)
+            Path(folder, "example.py").write_text(self.code, encoding="utf-8")
+            command = [str(oracles.launcher(self.release)), "example.py"]
+            done = subprocess.run(
+                command, cwd=folder, capture_output=True, text=True, timeout=120, check=False
+            )
+        if done.returncode:
+            raise CannotRun(f"{self.id} failed on {self.release}:\n{done.stderr[-1200:]}")
+        return done.stdout
+
+
+@cache
+def _recorded(release: str) -> dict[str, Json]:
+    path = path_of(release, folder=RECORDINGS)
+    return Recording.read(path).by_hash() if path.exists() else {}
+
+
+@cache
+def migrated(example: Example, target: str) -> Migration:
+    return migrate(example.before, example.source, target)
+
+
+def before(example: Example) -> Run:
+    return Run(f"{example.name}/before", example.release, example.before)
+
+
+def afters(example: Example) -> list[Run]:
+    """The code for each target. What still uses fluid can run on 2.0.0 only."""
+    runs = []
+    for target, release in TARGETS.items():
+        migration = migrated(example, target)
+        blocked = any(finding.kind == "manual" for finding in migration.findings)
+        if example.by_hand or target == "2.0" or not blocked:
+            runs.append(Run(f"{example.name}/after", release, example.by_hand or migration.text))
+    return runs
+
+
+def rule_examples() -> list[Example]:
+    return [example for rule in rules().values() for example in rule.examples]
+
+
+@cache
+def scenarios() -> dict[Example, list[str]]:
+    """Further shapes of code, each with the messages that it must draw."""
+    found = {}
+    for path in sorted(PROOF.glob("*.toml")):
+        table = tomllib.loads(path.read_text("utf-8"))
+        prelude = table.pop("prelude")
+        for name, row in table.items():
+            differs = tuple(row.get("differs_on", ()))
+            code = prelude + row["code"]
+            example = Example(f"{path.stem}/{name}", row["release"], code, differs_on=differs)
+            found[example] = row["expect"]
+    return found
+
+
+def scripts() -> list[Example]:
+    """Whole training scripts. Their first line names their release."""
+    found = []
+    for path in sorted(PROOF.glob("scripts/*.py")):
+        code = path.read_text("utf-8")
+        release = code.partition("\n")[0].removeprefix("# release: ")
+        found.append(Example(f"scripts/{path.stem}", release, code, infer=True))
+    return found
+
+
+def all_runs() -> list[Run]:
+    examples = [*rule_examples(), *scenarios(), *scripts()]
+    return [run for example in examples for run in (before(example), *afters(example))]
+
+
+def numbers(output: str) -> list[float]:
+    return [float(word) for word in re.findall(r"-?\d+\.?\d*(?:e[-+]?\d+)?|nan|inf", output)]
+
+
+def record(release: str, afresh: bool) -> list[str]:
+    """Write the recording of one release, and return the errors of the runs that failed."""
+    known = {} if afresh else dict(_recorded(release))
+    entries, errors = {}, []
+    for run in (run for run in all_runs() if run.release == release):
+        try:
+            if run.digest not in known:
+                known[run.digest] = {"status": "values", "values": {"output": run.output()}}
+            entries[run.id] = {"request": run.digest, "outcome": known[run.digest]}
+        except (CannotRun, subprocess.TimeoutExpired) as error:
+            errors.append(str(error))
+    with LiveTarget([str(oracles.launcher(release))]) as live:
+        Recording(release, "cpu", live.provenance, entries).write(
+            path_of(release, folder=RECORDINGS)
+        )
+    print(f"Recorded {len(entries)} migration runs on {release}", flush=True)
+    return errors
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--all", action="store_true", help="run everything again")
+    afresh = parser.parse_args().all
+    try:
+        errors = [error for release in VERSIONS for error in record(release, afresh)]
+    except (CannotRun, OSError) as error:
+        errors = [f"{error}; `make oracles` installs the releases"]
+    print(*errors, sep="\n", end="\n" * bool(errors), file=sys.stderr)
+    return 2 if errors else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

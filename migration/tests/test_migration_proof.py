@@ -1,0 +1,116 @@
+"""Before and after, as the real releases ran them."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+import paddle_migrate
+from fluidbridge_docs import migration_examples as proof
+from paddle_conform import oracles
+from paddle_conform.errors import CannotRun
+from paddle_migrate import migrate
+from paddle_migrate.catalog import rules
+
+RULE_EXAMPLES = proof.rule_examples()
+EXAMPLES = [*RULE_EXAMPLES, *proof.scenarios()]
+
+
+def each(examples):
+    return pytest.mark.parametrize("example", examples, ids=lambda example: example.name)
+
+
+def close_to(values):
+    assert values
+    return pytest.approx(values, rel=1e-4, abs=1e-7)
+
+
+def recorded(run):
+    return proof.numbers(run.recorded_output())
+
+
+def example_named(name):
+    return next(example for example in EXAMPLES if example.name == name)
+
+
+@each(EXAMPLES)
+def test_the_numbers_hold_or_the_user_is_warned(example):
+    old = close_to(recorded(proof.before(example)))
+    differing = [run.release for run in proof.afters(example) if recorded(run) != old]
+    assert differing == list(example.differs_on)
+    for target, release in proof.TARGETS.items():
+        if release in differing:
+            assert "review" in [f.kind for f in proof.migrated(example, target).findings]
+
+
+@each(RULE_EXAMPLES)
+def test_an_example_draws_its_rule_and_runs_on_every_target(example):
+    findings = proof.migrated(example, example.target).findings
+    assert example.name.partition("/")[0] in [finding.rule for finding in findings]
+    assert [run.release for run in proof.afters(example)] == ["2.0.0", "2.6.2", "3.3.1"]
+    assert len({run.code for run in proof.afters(example)}) == 1
+
+
+@each(proof.scenarios())
+def test_a_scenario_draws_its_messages(example):
+    drawn = {finding.key for finding in proof.migrated(example, "3.3").findings}
+    assert drawn >= set(proof.scenarios()[example])
+
+
+@each([*EXAMPLES, *proof.scripts()])
+def test_a_second_run_changes_nothing(example):
+    for release in (example.source, None):
+        once = migrate(example.before, release).text
+        assert migrate(once, release).text == once
+
+
+@each(proof.scripts())
+def test_a_training_script_gives_its_losses_on_2_0(example):
+    losses = json.loads((proof.PROOF / f"{example.name}.json").read_text())
+    assert recorded(proof.before(example)) == close_to(losses)
+    drawn = {finding.rule for finding in proof.migrated(example, "2.0").findings}
+    assert not drawn & {"clip-unsure", "source-release"}
+    assert not re.search(r"ClipBy|set_gradient_clip\(", proof.afters(example)[0].code)
+    after = recorded(proof.afters(example)[0])
+    if "Adam" in example.before:
+        assert "adam-epsilon" in drawn
+        assert after == pytest.approx(losses, rel=1e-2)
+    else:
+        assert after == close_to(losses)
+
+
+def test_the_clip_bites_in_the_examples():
+    clipped, unclipped = map(example_named, ("enable-static/main", "dead-clip/too-early"))
+    # Three steps of length 0.1 along [3, -4, 12] / 13, against three that each take off a tenth.
+    assert recorded(proof.before(clipped)) == close_to([x * 12.7 / 13 for x in (3, -4, 12)])
+    assert recorded(proof.before(unclipped)) == close_to([x * 0.9**3 for x in (3, -4, 12)])
+
+
+def test_changed_code_has_no_recording():
+    run = proof.before(RULE_EXAMPLES[0])
+    with pytest.raises(CannotRun, match="make record"):
+        run._replace(code=run.code + "\n").recorded_output()
+
+
+@each([rule.examples[0] for rule in rules().values()][::4])
+def test_the_recording_is_what_3_3_does_now(example):
+    if not oracles.launcher("3.3.1").exists():
+        pytest.skip("Paddle 3.3.1 is not installed")
+    run = proof.afters(example)[-1]
+    assert proof.numbers(run.output()) == close_to(recorded(run))
+
+
+def test_the_code_reports_only_messages_of_the_catalog():
+    code = "".join(p.read_text("utf-8") for p in Path(paddle_migrate.__path__[0]).rglob("*.py"))
+    named = re.findall(rf'"({"|".join(rules())})\.([a-z-]+)"', code)
+    assert len(named) > 50
+    assert [(rule, key) for rule, key in named if key not in rules()[rule].messages] == []
+
+
+@pytest.mark.parametrize("rule", rules().values(), ids=rules())
+def test_both_languages_name_the_same_code(rule):
+    for text in (rule.title, rule.why, *(message.text for message in rule.messages.values())):
+        english, chinese = (set(re.findall(r"\{\w+\}", text[key])) for key in ("en", "zh"))
+        assert english == chinese
+        assert text["en"].count("`") % 2 == text["zh"].count("`") % 2 == 0
