@@ -201,6 +201,14 @@ def test_a_returned_optimizer_gets_the_clip_with_a_review():
     assert "set-gradient-clip.returned" in keys(result)
 
 
+def test_a_guard_round_manual_weight_decay_is_no_second_optimizer():
+    decay = "with p.block.program._optimized_guard([p, g]):\n        decay(p)"
+    result = run(
+        f"def f(l, p):\n    {SET}\n    fluid.optimizer.SGD(0.1).minimize(l)\n    {decay}\n"
+    )
+    assert "set-gradient-clip.moved" in keys(result)
+
+
 def test_each_program_gets_its_own_clip():
     code = "with fluid.program_guard(fluid.Program()):\n    loss = net()\n    {}\n    {}.minimize(loss)\n"
     text = run(

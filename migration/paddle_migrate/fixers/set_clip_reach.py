@@ -103,7 +103,8 @@ def may_reach_further(job: Job, setting: Setting) -> bool:
     made = job.optimizers.stepping
     for call in job.network.calls(getattr(scope, "body", [])):
         name = ast.unparse(call.func).lower()
-        suspect = re.search("optim|minimi", name) and not job.flow.callee(call)
+        is_context = isinstance(source.parent[call], ast.withitem)
+        suspect = re.search("optim|minimi", name) and not is_context and not job.flow.callee(call)
         if suspect and order.precedes(source, setting.at, call) and call not in made:
             is_method = isinstance(call.func, ast.Attribute) and any(
                 value in made for value in job.flow.values(call.func.value)
