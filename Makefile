@@ -46,6 +46,7 @@ record: oracles ## Record the cases and the examples on the real releases
 	for release in $(RELEASES); do $(BIN)/paddle-conform record --python $$release || exit; done
 	$(BIN)/paddle-conform record --adapter paddle_conform.pytorch_adapter:PyTorch
 	PYTHONPATH=docs/_ext $(BIN)/python -m fluidbridge_docs.examples
+	PYTHONPATH=docs/_ext $(BIN)/python -m fluidbridge_docs.migration_examples
 
 bench: $(READY) ## Time the reference against torch
 	$(BIN)/python -m paddle_conform.oracles --if-available 3.3.1

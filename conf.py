@@ -17,6 +17,7 @@ extensions = [
     "sphinx_design",
     "sphinx_gallery.gen_gallery",
     "fluidbridge_docs.extension",
+    "fluidbridge_docs.migration_rules",
 ]
 
 # name.en.rst and name.zh.rst both become the page "name". A plain .md serves both languages.
@@ -27,7 +28,7 @@ source_suffix = {
     ".rst": "restructuredtext",
 }
 root_doc = "docs/index"
-include_patterns = ["api_reference/*", "docs/*", "docs/gallery/*.rst"]
+include_patterns = ["api_reference/*", "docs/*", "docs/gallery/*.rst", "migration/*"]
 exclude_patterns = [f"**/*.{_other}.*", ".*", "build", "**/sg_execution_times.rst"]
 nitpicky = True
 toc_object_entries_show_parents = "hide"

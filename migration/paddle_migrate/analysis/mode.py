@@ -1,0 +1,48 @@
+"""Whether code builds a static graph or runs in dygraph mode."""
+
+import ast
+import re
+
+from .flow import Flow
+from .names import Names
+from .source import Source
+
+STATIC = re.compile(
+    r"(fluid|paddle\.static)\.(data|Executor|program_guard|CompiledProgram|ParallelExecutor)"
+    r"|fluid\.BuildStrategy"
+    r"|fluid\.layers\.(data|fc|conv2d|embedding|batch_norm|py_reader)|fluid\.clip\.set_gradient_clip"
+)
+_DYGRAPH = re.compile(
+    r"fluid\.(dygraph\.(guard|to_variable|enable_dygraph)|enable_(dygraph|imp\w+))"
+)
+_GUARDS = {
+    "fluid.dygraph.guard": "dygraph",
+    "fluid.program_guard": "static",
+    "paddle.static.program_guard": "static",
+}
+
+
+class Modes:
+    def __init__(self, source: Source, names: Names, flow: Flow) -> None:
+        self._source, self._names, self._flow = source, names, flow
+        # Only a dygraph loss has a backward() that takes no loss.
+        eager = [c for c in source.method_calls("backward") if not c.args and not c.keywords]
+        self._eager = {source.scope(c) for c in eager + source.method_calls("clear_gradients")}
+        used = {api for _, api in names.references}
+        static = any(map(STATIC.fullmatch, used))
+        dygraph = bool(self._eager) or any(map(_DYGRAPH.fullmatch, used))
+        self.has_dygraph = dygraph
+        self._of_file = None if static == dygraph else "static" if static else "dygraph"
+
+    def at(self, node: ast.AST, depth: int = 0) -> str | None:
+        """The mode in which a node runs: static, dygraph, or None if the file does not tell."""
+        scope = self._source.scope(node)
+        for outer in self._source.ancestors(node):
+            for item in outer.items if isinstance(outer, ast.With) else ():
+                if mode := _GUARDS.get(self._names.called(item.context_expr)):
+                    return mode
+        if scope is not self._source.tree and scope in self._eager:
+            return "dygraph"
+        callers = self._flow.callers(scope) if depth < 3 else []
+        modes = {self.at(call, depth + 1) for call in callers}
+        return modes.pop() if len(modes) == 1 and None not in modes else self._of_file
