@@ -1,7 +1,18 @@
 """Giving a clip to an optimizer, in dygraph mode."""
 
 from ..model import Clause, Kind, Note, Raises, Returns, Text
-from .building import FLUID_SGD, ONLY_20, ONLY_33, SGD, UP_TO_17, call, make_clip, parameters, step
+from .building import (
+    FLUID_SGD,
+    ONLY_20,
+    ONLY_33,
+    SGD,
+    UP_TO_17,
+    UP_TO_20,
+    call,
+    make_clip,
+    parameters,
+    step,
+)
 
 _STEPPED = {"value": [[-1], [-1]], "norm": [[-1], [-1]], "global": [[-0.6], [-0.8]]}
 _G17, _G18, _G20 = (make_clip(generation, "global") for generation in ("1.7", "1.8", "2.0"))
@@ -113,6 +124,48 @@ CLAUSES = (
                     "请把裁剪对象传给优化器的构造函数。",
                 ),
             ),
+        ],
+    ),
+    Clause(
+        "optimizer.minimize-some",
+        Text("`minimize` can update some of the parameters", "`minimize` 可以只更新部分参数"),
+        Text(
+            "`minimize(loss, parameter_list=[a])` updates `a` alone, and so does naming the other in `no_grad_set`.",
+            "`minimize(loss, parameter_list=[a])` 只更新 `a`；把另一个参数放进 `no_grad_set` 效果相同。",
+        ),
+        [
+            step(
+                "parameter-list",
+                _PLAIN,
+                Returns(weights=[[-3], [0]]),
+                minimize={"parameter_list": parameters(0)},
+            ),
+            step(
+                "no-grad-set",
+                _PLAIN,
+                Returns(weights=[[-3], [0]]),
+                minimize={"no_grad_set": parameters(1)},
+            ),
+        ],
+        [
+            Note(
+                releases,
+                Kind.BUG,
+                {name: Returns(weights=[[-3], [-4]])},
+                Text(
+                    f"In dygraph mode `{keyword}` is ignored, and every parameter is updated.",
+                    f"在动态图下 `{keyword}` 被忽略，所有参数都会更新。",
+                ),
+                Text(
+                    "Give the optimizer only the parameters that it should update.",
+                    "请只把需要更新的参数传给优化器。",
+                ),
+                silent=True,
+            )
+            for releases, name, keyword in (
+                (("1.7.2", "1.8.5"), "parameter-list", "parameter_list"),
+                (UP_TO_20, "no-grad-set", "no_grad_set"),
+            )
         ],
     ),
     Clause(
