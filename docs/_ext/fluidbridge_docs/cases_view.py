@@ -37,7 +37,8 @@ class RecordedCases(BilingualDirective):
 
     def _case(self, verdict: Verdict) -> str:
         found = spelling.outcome(verdict.outcome, verdict.case.expect, verdict.expected)
-        html = f"<dt>{escape(spelling.request(verdict.case.request))}</dt><dd>→ <samp>{escape(found)}</samp></dd>"
+        html = f"<dt>{escape(spelling.request(verdict.case.request))}</dt>"
+        html += f"<dd>→ <samp>{escape(found)}</samp></dd>"
         if verdict.status is Status.DIFFERS:
             expected = escape(spelling.expectation(verdict.case.expect))
             html += f'<dd class="expected">≠ {self.say(_EXPECTED)}: {expected}</dd>'
