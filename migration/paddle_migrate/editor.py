@@ -70,6 +70,11 @@ class Editor:
     def insert(self, offset: int, *pieces: Piece) -> None:
         self.log.append(Edit(offset, offset, pieces))
 
+    def prefix(self, node: ast.AST, text: str) -> None:
+        """Unlike an insertion at its edge, this goes along if the node is moved."""
+        start = self._source.start(node)
+        self.log.append(Edit(start, start + 1, (text, Span(start, start + 1))))
+
     def before(self, statement: ast.stmt, *lines: Line) -> None:
         source = self._source
         if not source.owns_lines(statement) or source.code.startswith(

@@ -1,7 +1,9 @@
 """Migrates one text: runs the fixers, tidies the imports, and lists what remains of fluid."""
 
 import ast
+import builtins
 import re
+import symtable
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -88,6 +90,10 @@ def _rewrite(job: Job, mask: Callable[[str], str]) -> tuple[Source, list[Patched
         pass
     if _compiles(job.source) and not _compiles(source):
         raise _fault("it does not compile")
+    if _compiles(source) and _compiles(job.source):
+        lost = _undefined(source) - _undefined(job.source)
+        if lost:
+            raise _fault(f"it uses {min(lost)} without defining it")
     return source, passes
 
 
@@ -106,6 +112,21 @@ def _compiles(source: Source) -> bool:
     except SyntaxError:
         return False
     return True
+
+
+def _undefined(source: Source) -> set[str]:
+    """The global names that the code reads and never binds."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        tables = [symtable.symtable(source.code, "<migrated>", "exec")]
+    read, bound = set(), set(dir(builtins))
+    for table in tables:
+        tables += table.get_children()
+        for symbol in table.get_symbols():
+            if symbol.is_global() or table is tables[0]:
+                is_bound = symbol.is_assigned() or symbol.is_imported()
+                (bound if is_bound else read).add(symbol.get_name())
+    return read - bound
 
 
 def _fault(cause: str) -> CannotHandle:

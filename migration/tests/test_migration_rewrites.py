@@ -253,3 +253,18 @@ def test_a_list_that_may_have_been_ignored_is_reported():
 def test_a_bad_release_is_named():
     with pytest.raises(ValueError, match=r"'1\.9'"):
         migrate("", "1.9")
+
+
+def test_a_rewrite_that_would_leave_a_name_undefined_is_refused(monkeypatch):
+    monkeypatch.setattr("paddle_migrate.editor.Editor.prefix", lambda *arguments: None)
+    code = f"""
+        def set_up(on):
+            if on:
+                {SET}
+        loss = fluid.layers.fc(x, 1)
+        opt = fluid.optimizer.SGD(0.1)
+        set_up(True)
+        opt.minimize(loss)
+    """
+    with pytest.raises(CannotHandle, match="uses grad_clip without defining it"):
+        run(code, "1.7")

@@ -243,7 +243,7 @@ def _return_it(job: Job, settings: list[Setting], name: str) -> None:
     alone = isinstance(source.parent[call], ast.Expr)
     if not alone or job.flow.returns(function) or not source.owns_lines(function.body[-1]):
         raise Unsure("clip-unsure.cannot-move")
-    job.edit.insert(source.start(call), f"{name} = ")
+    job.edit.prefix(call, f"{name} = ")
     if len(settings) == 1 and source.parent[settings[0].call] is function.body[-1]:
         return job.edit.replace(settings[0].call, "return ", *_value(job, settings[0]))
     own = job.fresh_name("grad_clip", settings[0].call)
