@@ -67,4 +67,7 @@ html_theme_options = {
     "header_links_before_dropdown": 6,
     "header_dropdown_text": {"en": "More", "zh": "更多"}[_this],
 }
-html_sidebars = {"**": ["sidebar-nav-bs"]}
+html_sidebars = {
+    "**": ["sidebar-nav-bs"],
+    **{f"docs/{page}": [] for page in ("errors", "errata", "contributing")},
+}

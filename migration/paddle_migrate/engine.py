@@ -119,7 +119,8 @@ def _undefined(source: Source) -> set[str]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         tables = [symtable.symtable(source.code, "<migrated>", "exec")]
-    read, bound = set(), set(dir(builtins))
+    read: set[str] = set()
+    bound = set(dir(builtins))
     for table in tables:
         tables += table.get_children()
         for symbol in table.get_symbols():
