@@ -120,7 +120,7 @@ class Clauses(_ClauseView):
         line = nodes.paragraph()
         line += nodes.inline(text=label, classes=["badge-kind", f"kind-{note.kind.value}"])
         line += nodes.Text(" ")
-        line += nodes.strong(text=self.say(Text(", ", "、")).join(releases))
+        line += nodes.strong(text=self.listed(releases))
         line += nodes.Text(self.say(Text(": ", "：")))
         line.extend(self.prose(note.text))
         line.extend(self.prose(Text(" " + note.advice.en, note.advice.zh)))

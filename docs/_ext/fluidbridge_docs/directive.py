@@ -1,6 +1,6 @@
 """What the site's directives share: the page's language, and docutils nodes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from docutils import nodes
 from sphinx.util.docutils import SphinxDirective
@@ -11,6 +11,13 @@ from paddle_conform.model import Text
 class BilingualDirective(SphinxDirective):
     def say(self, text: Text) -> str:
         return text[self.config.language[:2]]
+
+    def listed(self, names: Iterable[str]) -> str:
+        return self.say(Text(", ", "、")).join(names)
+
+    def output_caption(self, releases: Iterable[str]) -> str:
+        label = Text("Output of Paddle {}, on a CPU", "Paddle {} 在 CPU 上的输出")
+        return self.say(label).format(self.listed(releases))
 
     def prose(self, text: Text) -> list[nodes.Node]:
         """Built without a parser, so that code may touch Chinese characters."""

@@ -18,7 +18,6 @@ _TITLES = {
 }
 _NOT_RUN = Text("Not run: this block needs GPUs.", "未运行：这段代码需要 GPU。")
 _ON_REFERENCE = Text("Output of the reference, on a CPU", "参考实现在 CPU 上的输出")
-_ON_PADDLE = Text("Output of Paddle {}, on a CPU", "Paddle {} 在 CPU 上的输出")
 
 
 class ExampleTabs(BilingualDirective):
@@ -47,8 +46,9 @@ class ExampleTabs(BilingualDirective):
         for target in block.targets:
             by_output.setdefault(block.recorded_output(target), []).append(target)
         for output, targets in by_output.items():
-            label = self.say(_ON_REFERENCE if targets == [REFERENCE] else _ON_PADDLE)
-            caption = label.format(self.say(Text(", ", "、")).join(targets))
+            caption = (
+                self.say(_ON_REFERENCE) if targets == [REFERENCE] else self.output_caption(targets)
+            )
             yield _directive("code-block:: text", f":caption: {caption}", output)
 
 

@@ -6,25 +6,22 @@ is ``# Runs on: TARGET, ...`` or ``# Needs GPUs``. Recordings are keyed by the h
 The scripts of ``docs/errors`` work the same way, but must raise; their output is the error.
 """
 
-import os
-import shutil
-import subprocess
 import sys
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from paddle_conform import oracles
 from paddle_conform.errors import CannotRun
-from paddle_conform.live import LiveTarget
-from paddle_conform.model import REFERENCE, Json, digest
+from paddle_conform.model import REFERENCE, digest
 from paddle_conform.recording import Recording, path_of
 from paddle_conform.releases import VERSIONS, between
 from paddle_conform.worker.outcomes import summary
 
+from . import script_runs
+
 EXAMPLES = Path(__file__).parents[3] / "api_reference" / "examples"
 RECORDINGS = EXAMPLES.with_name("recordings")
 ERRORS = Path(__file__).parents[2] / "errors"
+_REPORTER = Path(__file__).with_name("raise_and_report.py")
 TABS = {
     "paddle2": between("2.0.0", "3.3.1"),
     "fluid": between("1.6.1", "1.8.5"),
@@ -57,40 +54,21 @@ class Block:
         return f"{self.path.parent.name}/{self.path.stem}"
 
     def recorded_output(self, target: str) -> str:
-        outcomes = Recording.read(path_of(target, folder=RECORDINGS)).by_hash()
-        if digest(self.code) not in outcomes:
-            raise CannotRun(f"{self.id} has no recording on {target}; run `make record`")
-        return str(outcomes[digest(self.code)]["values"]["output"])
+        return script_runs.recorded_output(RECORDINGS, target, self.id, digest(self.code))
 
     def run(self, target: str) -> str:
-        """Run the block as a reader would: as a script of its own, in an empty folder."""
         must_raise = self.path.parent == ERRORS
+        start = _REPORTER.name if must_raise else script_runs.SCRIPT
         # One error comes from undefined behaviour, which on other runs aborts the process.
         for _ in range(10 if must_raise else 1):
-            if (done := self._start(target, must_raise)).returncode >= 0:
+            done = script_runs.run(self.code, target, seconds=300, beside=_REPORTER, start=start)
+            if done.returncode >= 0:
                 break
-        if done.returncode:
-            raise CannotRun(f"{self.id} failed on {target}:\n{done.stderr[-2000:]}")
+        output = script_runs.printed(self.id, target, done)
         if not must_raise:
-            return done.stdout
-        kind, _, message = done.stdout.rpartition("--- raised ---\n")[2].partition("\n")
+            return output
+        kind, _, message = output.rpartition("--- raised ---\n")[2].partition("\n")
         return f"{kind}: {summary(message)}"
-
-    def _start(self, target: str, must_raise: bool) -> subprocess.CompletedProcess[str]:
-        python = sys.executable if target == REFERENCE else oracles.launcher(target)
-        loopback = "lo0" if sys.platform == "darwin" else "lo"
-        with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "example.py").write_text(self.code, encoding="utf-8")
-            shutil.copy(Path(__file__).with_name("raise_and_report.py"), folder)
-            return subprocess.run(
-                [python, "raise_and_report.py" if must_raise else "example.py"],
-                cwd=folder,
-                env={**os.environ, "GLOO_SOCKET_IFNAME": loopback},
-                capture_output=True,
-                text=True,
-                timeout=300,
-                check=False,
-            )
 
 
 def example(name: str) -> list[Block]:
@@ -109,22 +87,10 @@ def error_blocks() -> list[Block]:
     return [Block.read(path) for path in sorted(ERRORS.glob("*.py"))]
 
 
-def _provenance(target: str) -> Json:
-    if target == REFERENCE:
-        import torch
-
-        return {"torch": str(torch.__version__)}
-    with LiveTarget([str(oracles.launcher(target))]) as live:
-        return live.provenance
-
-
 def record(target: str) -> Recording:
-    provenance = _provenance(target)
+    provenance = script_runs.provenance(target)
     entries = {
-        block.id: {
-            "request": digest(block.code),
-            "outcome": {"status": "values", "values": {"output": block.run(target)}},
-        }
+        block.id: script_runs.entry(digest(block.code), block.run(target))
         for block in (*all_blocks(), *error_blocks())
         if target in block.targets
     }

@@ -6,23 +6,21 @@ Run this module to record. Runs that are already recorded under their hash are k
 
 import argparse
 import re
-import shutil
 import subprocess
 import sys
-import tempfile
 import tomllib
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from paddle_conform import oracles
 from paddle_conform.errors import CannotRun
-from paddle_conform.live import LiveTarget
-from paddle_conform.model import Json, digest
+from paddle_conform.model import digest
 from paddle_conform.recording import Recording, path_of
 from paddle_conform.releases import VERSIONS
 from paddle_migrate import Migration, migrate
 from paddle_migrate.catalog import Example, rules
+
+from . import script_runs
 
 PROOF = Path(__file__).parents[3] / "migration" / "proof"
 RECORDINGS = PROOF / "recordings"
@@ -40,28 +38,11 @@ class Run(NamedTuple):
         return digest(self.code + TOY.read_text("utf-8") * ("toy" in self.code))
 
     def recorded_output(self) -> str:
-        outcome = _recorded(self.release).get(self.digest)
-        if outcome is None:
-            raise CannotRun(f"{self.id} has no recording on {self.release}; run `make record`")
-        return str(outcome["values"]["output"])
+        return script_runs.recorded_output(RECORDINGS, self.release, self.id, self.digest)
 
     def output(self) -> str:
-        with tempfile.TemporaryDirectory() as folder:
-            shutil.copy(TOY, folder)
-            Path(folder, "example.py").write_text(self.code, encoding="utf-8")
-            command = [str(oracles.launcher(self.release)), "example.py"]
-            done = subprocess.run(
-                command, cwd=folder, capture_output=True, text=True, timeout=120, check=False
-            )
-        if done.returncode:
-            raise CannotRun(f"{self.id} failed on {self.release}:\n{done.stderr[-1200:]}")
-        return done.stdout
-
-
-@cache
-def _recorded(release: str) -> dict[str, Json]:
-    path = path_of(release, folder=RECORDINGS)
-    return Recording.read(path).by_hash() if path.exists() else {}
+        done = script_runs.run(self.code, self.release, seconds=120, beside=TOY)
+        return script_runs.printed(self.id, self.release, done)
 
 
 @cache
@@ -124,19 +105,17 @@ def numbers(output: str) -> list[float]:
 
 def record(release: str, afresh: bool) -> list[str]:
     """Write the recording of one release, and return the errors of the runs that failed."""
-    known = {} if afresh else dict(_recorded(release))
+    known = {} if afresh else dict(script_runs.recorded(RECORDINGS, release))
     entries, errors = {}, []
     for run in (run for run in all_runs() if run.release == release):
         try:
             if run.digest not in known:
-                known[run.digest] = {"status": "values", "values": {"output": run.output()}}
-            entries[run.id] = {"request": run.digest, "outcome": known[run.digest]}
+                known[run.digest] = run.output()
+            entries[run.id] = script_runs.entry(run.digest, known[run.digest])
         except (CannotRun, subprocess.TimeoutExpired) as error:
             errors.append(str(error))
-    with LiveTarget([str(oracles.launcher(release))]) as live:
-        Recording(release, "cpu", live.provenance, entries).write(
-            path_of(release, folder=RECORDINGS)
-        )
+    recording = Recording(release, "cpu", script_runs.provenance(release), entries)
+    recording.write(path_of(release, folder=RECORDINGS))
     print(f"Recorded {len(entries)} migration runs on {release}", flush=True)
     return errors
 

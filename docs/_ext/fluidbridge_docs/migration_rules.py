@@ -22,7 +22,6 @@ from .migration_examples import Run, afters, before, numbers, rule_examples
 _BEFORE = Text("Before", "迁移前")
 _AFTER = Text("After", "迁移后")
 _BY_HAND = Text("After your own edit", "手动修改后")
-_OUTPUT = Text("Output of Paddle {}, on a CPU", "Paddle {} 在 CPU 上的输出")
 _BADGES = {Kind.REWRITTEN: "kind-api", Kind.REVIEW: "kind-bug", Kind.MANUAL: "kind-silent"}
 _FIELDS = {"new": "…", "api": "…", "name": "…", "model": "…", "releases": "…"}
 
@@ -57,8 +56,7 @@ class _Examples(BilingualDirective):
                 groups += [] if group else [group]
                 group.append(run)
             for group in groups:
-                releases = self.say(Text(", ", "、")).join(run.release for run in group)
-                caption = self.say(_OUTPUT).format(releases)
+                caption = self.output_caption(run.release for run in group)
                 shown.append(_listing(caption, group[0].recorded_output(), "text"))
         except CannotRun as error:
             raise self.error(str(error)) from error
