@@ -2,18 +2,26 @@
 
 import tomllib
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
+from .mapping import tables
+
 LANGUAGES = ("en", "zh")
-_SUBJECTS = ("attaching", "dead_clips", "clip_classes", "optimizers", "batch_norm", "scripts")
+_SUBJECTS = (
+    *("attaching", "dead_clips", "clip_classes", "optimizers", "batch_norm"),
+    *("scripts", "whole_scripts", "by_hand"),
+)
 
 
 @dataclass(frozen=True)
 class Message:
     kind: str
     text: dict[str, str]
+    names: tuple[str, ...] = ()
+    """Patterns of the fluid names that it advises on, wherever they remain."""
 
 
 @dataclass(frozen=True)
@@ -55,10 +63,16 @@ def rules() -> dict[str, Rule]:
     for subject in _SUBJECTS:
         text = (files("paddle_migrate") / "rules" / f"{subject}.toml").read_text("utf-8")
         for name, rule in tomllib.loads(text).items():
-            messages = {key: Message(m["kind"], _both(m)) for key, m in rule["messages"].items()}
+            listed = rule["messages"]
+            if name == "mapping":
+                listed |= {key: note for table in tables() for key, note in table.notes.items()}
+            messages = {
+                key: Message(m.get("kind", "review"), _both(m), tuple(m.get("names", ())))
+                for key, m in listed.items()
+            }
             examples = tuple(
                 Example(f"{name}/{key}", **{**e, "differs_on": tuple(e.get("differs_on", ()))})
-                for key, e in rule["examples"].items()
+                for key, e in rule.get("examples", {}).items()
             )
             found[name] = Rule(name, _both(rule["title"]), _both(rule["why"]), messages, examples)
     return found
@@ -67,3 +81,13 @@ def rules() -> dict[str, Rule]:
 def message(key: str) -> Message:
     rule, _, name = key.partition(".")
     return rules()[rule].messages[name]
+
+
+@cache
+def advice_for(api: str) -> str | None:
+    """The key of the message for a name that is left to the user, or for one of its attributes."""
+    for rule in rules().values():
+        for key, entry in rule.messages.items():
+            if any(fnmatchcase(f"{api}.", f"fluid.{pattern}.*") for pattern in entry.names):
+                return f"{rule.id}.{key}"
+    return None

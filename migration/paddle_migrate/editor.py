@@ -32,7 +32,6 @@ class _Change(NamedTuple):
 class Editor:
     def __init__(self, source: Source) -> None:
         self._source = source
-        self._name_sizes: dict[ast.Call, int] = {}
         self.log: list[Edit | _Removal | _Change] = []
 
     def span(self, node: ast.AST) -> Span:
@@ -49,23 +48,13 @@ class Editor:
         self.log.append(Edit(*self.span(node), pieces))
 
     def rename(self, call: ast.Call, name: str) -> None:
-        """Change what a call calls. Arguments that line up with its bracket still do."""
-        source = self._source
         self.replace(call.func, name)
-        self._name_sizes[call] = len(name)
-        opening, slots = self._slots(call)
-        column = opening - source.line_start(call)
-        aligned = re.compile(rf"(?<=[\r\n]) {{{column}}}")
-        for slot in slots.values():
-            if aligned.fullmatch(source.code, slot.start - column, slot.start):
-                self.log.append(Edit(slot.start - column, slot.start, (self._margin(call),)))
 
     def _margin(self, call: ast.Call) -> str:
-        """Blanks up to the call's bracket, once it is renamed."""
-        source, old = self._source, self.span(call.func)
-        size = self._name_sizes.get(call, old.end - old.start)
-        indent = source.indent(call)
-        return indent + " " * (old.start - source.line_start(call) - len(indent) + size + 1)
+        """Blanks up to the call's bracket."""
+        indent = self._source.indent(call)
+        column = self.slots(call)[0] - self._source.line_start(call)
+        return indent + " " * (column - len(indent))
 
     def insert(self, offset: int, *pieces: Piece) -> None:
         self.log.append(Edit(offset, offset, pieces))
@@ -126,7 +115,7 @@ class Editor:
     def name_argument(self, call: ast.Call, value: ast.expr, name: str) -> None:
         """Pass an argument under this keyword, whether it was positional or had another."""
         argument = self._argument(value)
-        start = self._slots(call)[1][argument].start
+        start = self.slots(call)[1][argument].start
         if not isinstance(argument, ast.keyword):
             self.insert(start, f"{name}=")
         elif argument.arg and argument.arg != name:
@@ -140,7 +129,7 @@ class Editor:
         gap = _GAP.match(self._source.code, offset)
         return gap.end() if gap else offset
 
-    def _slots(self, call: ast.Call) -> tuple[int, dict[Argument, Span]]:
+    def slots(self, call: ast.Call) -> tuple[int, dict[Argument, Span]]:
         """Where the arguments begin, and each one's span with its own brackets."""
         source = self._source
         at = self._skip(source.end(call.func))
@@ -159,7 +148,7 @@ class Editor:
 
     def _call_edits(self, call: ast.Call, changes: list[_Change]) -> list[Edit]:
         source = self._source
-        opening, slots = self._slots(call)
+        opening, slots = self.slots(call)
         dropped = {change.drop for change in changes}
         kept = [argument for argument in slots if argument not in dropped]
         spans = list(slots.values())
@@ -179,7 +168,7 @@ class Editor:
 
     def _separator(self, call: ast.Call, last: Argument, added: Line) -> str:
         source = self._source
-        opening, slots = self._slots(call)
+        opening, slots = self.slots(call)
         hangs = bool(NEWLINE.search(source.code, opening, next(iter(slots.values())).start))
         alone = source.line_start(last) + len(source.indent(last)) == source.start(last)
         size = sum(len(p) if isinstance(p, str) else p.end - p.start for p in added)

@@ -8,11 +8,12 @@ import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from . import imports
+from . import imports, layout
 from .analysis import order
 from .analysis.names import Names, bound_name, is_fluid
 from .analysis.signatures import SOURCES, TARGETS
 from .analysis.source import Source
+from .catalog import advice_for
 from .errors import CannotHandle
 from .findings import Finding
 from .fixers import FIXERS
@@ -59,7 +60,7 @@ def migrate(
         for patched in passes:
             new_offset = patched.forward(new_offset)
         findings.append(Finding(key, fields, offset, new_offset))
-    for key, name, new_offset in _remaining(final, job.names if final is source else Names(final)):
+    for key, name, new_offset in _remaining(final, Names(final)):
         offset = new_offset
         for patched in reversed(passes):
             offset = patched.backward(offset)
@@ -70,8 +71,6 @@ def migrate(
 
 def _rewrite(job: Job, mask: Callable[[str], str]) -> tuple[Source, list[Patched]]:
     source = job.source
-    if not job.edit.log:
-        return source, []
     used_before = imports.used_names(source)
     passes: list[Patched] = []
 
@@ -83,8 +82,10 @@ def _rewrite(job: Job, mask: Callable[[str], str]) -> tuple[Source, list[Patched
         return changed
 
     rewritten = job.edit.apply()
-    advance(rewritten)
-    advance(imports.add_missing(source, rewritten))
+    aligned = layout.realign(source.code, mask(rewritten.text), rewritten)
+    passes += [rewritten, aligned]
+    source = _reparse(aligned.text, mask)
+    advance(imports.add_missing(source, lambda at: not rewritten.is_copied(aligned.backward(at))))
     # Removing an alias may leave its import unused.
     while advance(imports.remove_unused(source, used_before)):
         pass
@@ -140,7 +141,7 @@ def _fault(cause: str) -> CannotHandle:
 def _remaining(source: Source, names: Names) -> Iterator[tuple[str, str, int]]:
     for node, api in names.references:
         if is_fluid(api):
-            yield "fluid-remains.name", api, source.start(node)
+            yield advice_for(api) or "fluid-remains.name", api, source.start(node)
     for call in source.all(ast.Call):
         # It came through a star import, another module, or imports that disagree.
         spelled = order.path(call.func) or ""

@@ -1,7 +1,8 @@
 """The imports of rewritten code: those it now needs, and those of fluid that it no longer does."""
 
 import ast
-from collections.abc import Iterator
+import builtins
+from collections.abc import Callable, Iterator
 
 from .analysis.names import Names, bound_name, is_fluid
 from .analysis.source import Source
@@ -10,6 +11,12 @@ from .errors import CannotHandle
 from .patch import Edit, Patched
 
 _GONE = ("fluid.dygraph_grad_clip",)
+# What new code may use, and how it is imported.
+_MODULES = {
+    **{name: name for name in ("paddle", "collections", "contextlib", "math", "os", "pickle")},
+    **{name: name for name in ("random", "types")},
+    "np": "numpy",
+}
 
 
 def _used(source: Source, names: Names) -> set[ast.AST]:
@@ -26,15 +33,15 @@ def used_names(source: Source) -> set[str]:
     return {name.id for name in source.all(ast.Name) if isinstance(name.ctx, ast.Load)}
 
 
-def add_missing(source: Source, introduced: Patched) -> Patched:
-    """Import ``paddle`` and ``math`` beside the fluid import, which is after any flags are set."""
+def add_missing(source: Source, is_new: Callable[[int], bool]) -> Patched:
+    """Import what new code uses, beside the fluid import, which is after any flags are set."""
     names, edit = Names(source), Editor(source)
     done: set[tuple[str, ast.AST]] = set()
     for name in source.all(ast.Name):
-        if name.id not in ("paddle", "math") or introduced.is_copied(source.start(name)):
+        if name.id not in _MODULES or not is_new(source.start(name)):
             continue
         bindings = names.bindings(name.id, name)
-        if bindings and names.api(name) != name.id:
+        if bindings and names.api(name) != _MODULES[name.id]:
             raise CannotHandle(
                 f"the new code needs the module {name.id}, but the file uses that name for "
                 "something else; rename it",
@@ -48,7 +55,10 @@ def add_missing(source: Source, introduced: Patched) -> Patched:
             # Below any comment on the anchor, which often heads all the imports.
             gap = source.newline + source.indent(anchor) if source.owns_lines(anchor) else "; "
             at = source.start(anchor) if source.indent(anchor) or gap == "; " else None
-            edit.insert(source.line_start(anchor) if at is None else at, f"import {name.id}{gap}")
+            module = _MODULES[name.id]
+            load = f"import {module}" + f" as {name.id}" * (module != name.id)
+            start = source.line_start(anchor) if at is None else at
+            edit.log.append(Edit(start, start, (load, gap), first=module != "paddle"))
     return edit.apply()
 
 
@@ -68,14 +78,21 @@ def _anchor(source: Source, names: Names, use: ast.Name) -> ast.stmt:
 
 
 def remove_unused(source: Source, used_before: set[str]) -> Patched:
-    """Drop the fluid imports and aliases whose last use was rewritten."""
+    """Drop the fluid imports that nothing uses, and the aliases whose last use was rewritten."""
     names, edit = Names(source), Editor(source)
     used = _used(source, names)
     exported = {c.value for c in source.all(ast.Constant)} if "__all__" in source.code else set()
     has_fluid = any(is_fluid(api) for _, api in names.references)
 
     def is_spent(binding: ast.AST, name: str) -> bool:
-        return binding not in used and name in used_before and name not in exported
+        was_used = name in used_before or isinstance(binding, ast.alias)
+        return binding not in used and was_used and name not in exported
+
+    unbound = any(
+        not names.bindings(name.id, name) and (names.api(name) or not hasattr(builtins, name.id))
+        for name in source.all(ast.Name)
+        if name.id != "__file__"
+    )
 
     for statement in source.all(ast.Assign):
         target = statement.targets[0]
@@ -95,10 +112,13 @@ def remove_unused(source: Source, used_before: set[str]) -> Patched:
             gone = names.imported(alias).startswith(_GONE)
             if isinstance(node, ast.Import) and not alias.asname:
                 # `import paddle.fluid` also binds `paddle`.
-                if gone or not has_fluid:
+                if not has_fluid and _has_paddle(source, names, alias):
+                    spent.append(alias)
+                elif gone or not has_fluid:
                     edit.replace(alias, "paddle.fluid" if has_fluid else "paddle")
             elif alias.name == "*":
-                if gone and not any(api.startswith(_GONE) for _, api in names.references):
+                needed = any(api.startswith(_GONE) for _, api in names.references)
+                if not (needed if gone else unbound):
                     spent.append(alias)
             elif is_spent(alias, bound_name(alias)) or (gone and alias not in used):
                 spent.append(alias)
@@ -107,6 +127,17 @@ def remove_unused(source: Source, used_before: set[str]) -> Patched:
         else:
             edit.log += _without(source, node.names, spent)
     return edit.apply()
+
+
+def _has_paddle(source: Source, names: Names, alias: ast.alias) -> bool:
+    """Whether an import above this one, in its block, binds ``paddle`` already."""
+    statement = source.statement(alias)
+    return any(
+        isinstance(other, ast.alias)
+        and source.start(other) < source.start(alias)
+        and source.parent[source.parent[other]] is source.parent[statement]
+        for other in names.bindings("paddle", alias)
+    )
 
 
 def _without(source: Source, aliases: list[ast.alias], spent: list[ast.alias]) -> Iterator[Edit]:

@@ -1,15 +1,17 @@
 """One file's migration: what is known about it, and the edits and findings so far."""
 
 import ast
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from typing import NamedTuple
 
+from . import mapping
 from .analysis import signatures
 from .analysis.flow import Flow
 from .analysis.mode import Modes
-from .analysis.names import Names, is_fluid
+from .analysis.names import Names
 from .analysis.network import Network
 from .analysis.optimizers import Optimizers
 from .analysis.release import possible_releases
@@ -85,18 +87,38 @@ class Job:
             name = f"{wanted}_{count}"
         return name
 
-    def helper(self, name: str, code: str) -> str:
-        """Define a function or class once, below the imports."""
-        source = self.source
-        while self.names.is_bound_anywhere(name):
-            name += "_"
-        if self.mark(f"helper {name}", source.tree):
-            loaded = (a for a in source.all(ast.alias) if is_fluid(self.names.imported(a)))
-            start = next((source.end(a) for a in loaded if source.scope(a) is source.tree), 0)
-            anchor = next(s for s in source.tree.body if source.start(s) >= start and _is_code(s))
-            lines = code.format(name=name).replace("    ", source.indent_unit).splitlines()
-            self.edit.define(anchor, lines)
-        return name
+    def helper(self, name: str, code: str | None = None) -> str:
+        """Define a function or class once, below the imports. By default it is the tables'."""
+        source, code = self.source, code or mapping.helpers()[name]
+        for other in dict.fromkeys(re.findall(r"(?<![\w.])\w+(?=\()", code)):
+            if other != name and other in mapping.helpers():
+                code = re.sub(rf"(?<![\w.]){other}(?=\()", self.helper(other), code)
+        free = name
+        while True:
+            own = re.sub(rf"(?<![\w.]){name}(?=[(:])", free, code)
+            lines = own.replace("    ", source.indent_unit).splitlines()
+            if free not in self.names.bound:
+                break
+            if (
+                self.has_mark(f"found {free}", source.tree)
+                or source.newline.join(lines) in source.text
+            ):
+                self.mark(f"found {free}", source.tree)  # An earlier run wrote it.
+                return free
+            free += "_"
+        if self.mark(f"helper {free}", source.tree):
+            self.edit.define(self._below_imports, lines)
+        return free
+
+    @cached_property
+    def _below_imports(self) -> ast.stmt:
+        """The statement after the last import that comes before any use of Paddle."""
+        source, body = self.source, self.source.tree.body
+        uses = (n for n, _ in self.names.references if not isinstance(source.parent[n], ast.Assign))
+        limit = min(map(source.start, uses), default=len(source.text))
+        tops = {source.top(a) for a in source.all(ast.alias) if source.scope(a) is source.tree}
+        start = max((end for end in map(source.end, tops) if end <= limit), default=0)
+        return next(s for s in body if source.start(s) >= start and _is_code(s))
 
     @contextmanager
     def atomic(self) -> Iterator[None]:

@@ -107,14 +107,14 @@ def as_json(results: Sequence[Result], language: str) -> str:
 
 
 def explanation(rule: Rule, language: str) -> str:
-    words, example = _WORDS[language], rule.examples[0]
-    after = example.by_hand or migrate(example.before, example.source, example.target).text
-    parts = [
-        f"{rule.id}: {rule.title[language]}",
-        rule.why[language],
-        words["before"].format(example.release),
-        textwrap.indent(example.before.rstrip(), "    "),
-        words["by hand" if example.by_hand else "after"],
-        textwrap.indent(after.rstrip(), "    "),
-    ]
+    words = _WORDS[language]
+    parts = [f"{rule.id}: {rule.title[language]}", rule.why[language]]
+    for example in rule.examples[:1]:
+        after = example.by_hand or migrate(example.before, example.source, example.target).text
+        parts += [
+            words["before"].format(example.release),
+            textwrap.indent(example.before.rstrip(), "    "),
+            words["by hand" if example.by_hand else "after"],
+            textwrap.indent(after.rstrip(), "    "),
+        ]
     return "\n\n".join(parts) + "\n"

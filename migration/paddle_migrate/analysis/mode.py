@@ -12,9 +12,7 @@ STATIC = re.compile(
     r"|fluid\.BuildStrategy"
     r"|fluid\.layers\.(data|fc|conv2d|embedding|batch_norm|py_reader)|fluid\.clip\.set_gradient_clip"
 )
-_DYGRAPH = re.compile(
-    r"fluid\.(dygraph\.(guard|to_variable|enable_dygraph)|enable_(dygraph|imp\w+))"
-)
+_DYGRAPH = re.compile(r"fluid\.(dygraph\.(guard|to_variable)|enable_(dygraph|imp\w+))")
 _GUARDS = {
     "fluid.dygraph.guard": "dygraph",
     "fluid.program_guard": "static",
@@ -33,6 +31,19 @@ class Modes:
         dygraph = bool(self._eager) or any(map(_DYGRAPH.fullmatch, used))
         self.has_dygraph = dygraph
         self._of_file = None if static == dygraph else "static" if static else "dygraph"
+
+    def is_in_layer(self, node: ast.AST) -> bool:
+        """Whether ``self`` is a dygraph layer at this node."""
+        owner = self._flow.owner(node)
+        if owner is None or not self._names.bindings("self", node):
+            return False
+        classes = self._flow.lineage(owner)
+        bases = {self._names.api(base) or "" for cls in classes for base in cls.bases}
+        if any(base.startswith(("fluid.dygraph.", "paddle.nn.")) for base in bases):
+            return True
+        # The base is in another file.
+        methods = {getattr(member, "name", "") for cls in classes for member in cls.body}
+        return "forward" in methods and bool(bases - {""}) and self._of_file != "static"
 
     def at(self, node: ast.AST, depth: int = 0) -> str | None:
         """The mode in which a node runs: static, dygraph, or None if the file does not tell."""

@@ -6,41 +6,8 @@ from collections import defaultdict
 from functools import cached_property
 
 from .source import Source, is_none
+from .spellings import canonical, is_starred_from
 
-# Every import path of one API gives one name.
-_SYNONYMS = tuple(
-    (re.compile(pattern), name)
-    for pattern, name in (
-        (r"fluid\.(?:\w+\.)*(GradClipBy\w+)$", r"fluid.dygraph_grad_clip.\1"),
-        (r"fluid\.(?:\w+\.)*(GradientClipBy\w+|set_gradient_clip)$", r"fluid.clip.\1"),
-        (
-            r"fluid\.(?:\w+\.)*(ParamAttr|BuildStrategy|Executor|Program|program_guard)$",
-            r"fluid.\1",
-        ),
-        (r"fluid\.(?:\w+\.)*(default_\w+_program|CompiledProgram|ParallelExecutor)$", r"fluid.\1"),
-        (r"fluid\.(BatchNorm|Layer|Linear|Conv[23]D\w*|Pool2D)$", r"fluid.dygraph.\1"),
-        (r"fluid\.(dygraph|layers)\.[a-z_]+\.(\w+)$", r"fluid.\1.\2"),
-        (r"fluid\.optimizer\.(\w+)Optimizer$", r"fluid.optimizer.\1"),
-        (r"fluid\.regularizer\.(L[12]Decay)Regularizer$", r"fluid.regularizer.\1"),
-    )
-)
-# What a star import brings, as far as the rules care.
-_STARRED = tuple(
-    (re.compile(module), re.compile(names))
-    for module, names in (
-        (r"fluid\.clip", r"GradientClipBy(Value|Norm|GlobalNorm)|set_gradient_clip"),
-        (r"fluid\.dygraph_grad_clip", r"GradClipBy(Value|Norm|GlobalNorm)"),
-        (r"fluid\.optimizer", r"(SGD|Momentum|Adam|Adamax|Adagrad|Adadelta|RMSProp)(Optimizer)?"),
-        (r"fluid\.regularizer", r"L[12]Decay(Regularizer)?"),
-        (r"fluid\.param_attr", r"ParamAttr"),
-        (r"fluid\.dygraph(\.nn)?", r"BatchNorm|Linear|Conv[23]D(Transpose)?|Pool2D"),
-        (r"fluid\.dygraph(\.base)?", r"guard|to_variable"),
-        (r"fluid\.dygraph", r"Layer|Sequential|[A-Z]\w+Decay"),
-        (r"fluid\.layers", r"data|fc|conv2d|embedding|batch_norm|mean|\w+_decay"),
-        (r"fluid", r"clip|optimizer|layers|dygraph(_grad_clip)?|regularizer|initializer|data"),
-        (r"fluid", r"ParamAttr|Executor|Program|program_guard|BuildStrategy"),
-    )
-)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
@@ -104,8 +71,22 @@ class Names:
                 return []
             scope = source.scope(scope)
 
-    def is_bound_anywhere(self, name: str) -> bool:
-        return any(bound == name for _, bound in self._bindings)
+    @cached_property
+    def _uses(self) -> dict[int, list[ast.Name]]:
+        found = defaultdict(list)
+        for name in self._source.all(ast.Name):
+            if not isinstance(name.ctx, ast.Store) and (bound := self.bindings(name.id, name)):
+                found[id(bound)].append(name)
+        return found
+
+    def uses(self, variable: ast.Name) -> list[ast.Name]:
+        """Every read of a variable."""
+        return self._uses.get(id(self.bindings(variable.id, variable)), [])
+
+    @cached_property
+    def bound(self) -> set[str]:
+        """The names that any scope binds."""
+        return {name for _, name in self._bindings}
 
     def imported(self, alias: ast.alias) -> str:
         """The full name of what an import statement loads."""
@@ -117,11 +98,7 @@ class Names:
     def api(self, node: ast.AST | None) -> str | None:
         """The dotted name of an imported thing, with ``paddle.fluid`` as ``fluid``."""
         name = self._dotted(node) if node else None
-        if name and is_fluid(name):
-            for pattern, replacement in _SYNONYMS:
-                if match := pattern.match(name):
-                    return match.expand(replacement)
-        return name
+        return canonical(name) if name and is_fluid(name) else name
 
     def called(self, node: ast.AST | None) -> str:
         """The API that a node calls, or the empty string."""
@@ -150,7 +127,7 @@ class Names:
                     meanings = {self._meaning(binding) for binding in real}
                     return meanings.pop() if len(meanings) == 1 else None
                 for module in self._stars:
-                    if any(m.fullmatch(module) and n.fullmatch(name) for m, n in _STARRED):
+                    if is_fluid(module) and is_starred_from(module, name):
                         return f"{module}.{name}"
         return None
 

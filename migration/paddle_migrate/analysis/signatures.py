@@ -103,14 +103,14 @@ def bind(call: ast.Call, api: str, release: str) -> Arguments | None:
         numbers = [scope, found.get("act")]
         if any(isinstance(n, ast.Constant) and isinstance(n.value, int) for n in numbers):
             return None
-        if _is_text(found["num_channels"]):
+        if is_text(found["num_channels"]):
             return None
     return found
 
 
-def _is_text(node: ast.expr) -> bool:
+def is_text(node: ast.expr) -> bool:
     if isinstance(node, ast.Call):
         return isinstance(node.func, ast.Attribute) and node.func.attr in ("full_name", "format")
     if isinstance(node, ast.BinOp):
-        return _is_text(node.left) or _is_text(node.right)
+        return is_text(node.left) or is_text(node.right)
     return isinstance(node, ast.JoinedStr) or isinstance(getattr(node, "value", None), str)

@@ -15,7 +15,7 @@ MAX_DEPTH = 200
 NEWLINE = re.compile(r"\r\n|\r|\n")
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 _N = TypeVar("_N", bound=ast.AST)
-_STRING_OR_COMMENT = re.compile(
+STRING_OR_COMMENT = re.compile(
     r"""#[^\r\n]*|'''(?:\\.|[^\\])*?'''|\"\"\"(?:\\.|[^\\])*?\"\"\""""
     r"""|'(?:\\.|[^\\'])*'|"(?:\\.|[^\\"])*\"""",
     re.DOTALL,
@@ -150,6 +150,10 @@ class Source:
     def statement(self, node: ast.AST) -> ast.stmt:
         return next(n for n in (node, *self.ancestors(node)) if isinstance(n, ast.stmt))
 
+    def top(self, node: ast.AST) -> ast.AST:
+        """The top-level statement that holds a node."""
+        return [node, *self.ancestors(node)][-2]
+
     def block(self, statement: ast.stmt) -> list[ast.stmt]:
         fields = (value for _, value in ast.iter_fields(self.parent[statement]))
         return next(value for value in fields if isinstance(value, list) and statement in value)
@@ -171,7 +175,7 @@ class Source:
     @cached_property
     def comments(self) -> dict[int, int]:
         """The end of each comment, by its start."""
-        found = _STRING_OR_COMMENT.finditer(self.code)
+        found = STRING_OR_COMMENT.finditer(self.code)
         return dict(match.span() for match in found if match.group().startswith("#"))
 
 

@@ -2,6 +2,7 @@
 
 from . import (
     batch_norm,
+    calls,
     clip_classes,
     minimize_clip,
     optimizers,
@@ -12,6 +13,7 @@ from . import (
 )
 
 # Those that attach a clip mark its optimizers and its ignored need_clip, so they come first.
+# The tables take what the others leave.
 FIXERS = (
     static_mode.fix,
     set_clip.fix,
@@ -21,4 +23,5 @@ FIXERS = (
     optimizers.fix,
     batch_norm.fix,
     sync_flag.fix,
+    calls.fix,
 )

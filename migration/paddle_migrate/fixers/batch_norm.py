@@ -9,28 +9,12 @@ from ..analysis.source import is_literal, is_none, receiver
 from ..errors import Unsure
 from ..job import Job
 from ..patch import Piece
-from . import batch_norm_uses, renames
+from . import activation, layer_uses, renames
 
 CONVERTIBLE = "convertible batch norm"
 _API = "fluid.dygraph.BatchNorm"
 _KEYWORDS = {"num_channels": "num_features", "param_attr": "weight_attr"}
 _KEPT = ("num_channels", "momentum", "epsilon", "param_attr", "bias_attr")
-_ACTIVATIONS = {
-    **{
-        name: f"paddle.nn.functional.{name}({{}})"
-        for name in ("relu", "relu6", "sigmoid", "elu", "gelu", "swish", "softmax")
-    },
-    "tanh": "paddle.tanh({})",
-    # The operator's slope was 0.02; that of the 2.x function is 0.01.
-    "leaky_relu": "paddle.nn.functional.leaky_relu({}, negative_slope=0.02)",
-}
-_ACTIVATE = '''\
-def {name}(x, act):
-    """The activation that fluid's layers took by name."""
-    if act == "leaky_relu":
-        return paddle.nn.functional.leaky_relu(x, negative_slope=0.02)
-    return x if act is None else getattr(paddle.nn.functional, act)(x)
-'''
 
 
 def fix(job: Job) -> None:
@@ -87,9 +71,6 @@ def _check_options(job: Job, call: ast.Call, arguments: Arguments) -> None:
         raise Unsure("batch-norm-plain.option", name="is_test")
     if _is_set(arguments, "is_test"):
         job.report(arguments["is_test"], "batch-norm.is-test")
-    for name in ("param_attr", "bias_attr"):
-        if name in arguments:
-            renames.rename_value(job, arguments[name])
     if _may_be_frozen(job, arguments):
         job.report(call, "batch-norm-plain.frozen")
 
@@ -127,7 +108,7 @@ def _to_ranked(job: Job, call: ast.Call, arguments: Arguments) -> None:
     usual_type = is_literal(arguments.get("dtype", ast.Constant("float32")), "float32")
     if _may_be_frozen(job, arguments) or not usual_type:
         raise Unsure("batch-norm-plain.unsynchronised")
-    rank = batch_norm_uses.rank(job, call)
+    rank = layer_uses.rank(job, call)
     staying = {name: value for name, value in arguments.items() if name in _KEPT}
     for name, value in arguments.items():
         if name not in staying:
@@ -154,18 +135,20 @@ def _to_ranked(job: Job, call: ast.Call, arguments: Arguments) -> None:
 def _apply_activation(job: Job, call: ast.Call, act: ast.expr) -> None:
     """At each call of the layer, so that the keys of its state_dict stay as they are."""
     source = job.source
-    target, uses = batch_norm_uses.direct_calls(job, call)
+    target, uses = layer_uses.direct_calls(job, call)
     tail: list[Piece]
-    if isinstance(act, ast.Constant) and act.value in _ACTIVATIONS:
-        head, _, rest = _ACTIVATIONS[str(act.value)].partition("{}")
+    if isinstance(act, ast.Constant) and act.value in activation.FUNCTIONS:
+        head, _, rest = activation.FUNCTIONS[str(act.value)].partition("{}")
         tail = [rest]
     else:
         spelled = (v.value for v in job.flow.values(act) if isinstance(v, ast.Constant))
         name = f"{order.path(target)}_act"
         taken = name.rpartition(".")[2] in source.code
-        if taken or any(value is not None and value not in _ACTIVATIONS for value in spelled):
+        if taken or any(
+            value is not None and value not in activation.FUNCTIONS for value in spelled
+        ):
             raise Unsure("batch-norm-plain.unsynchronised")
         job.edit.after(source.statement(call), [f"{name} = ", *job.edit.copy(act)])
-        head, tail = f"{job.helper('activate', _ACTIVATE)}(", [f", {name})"]
+        head, tail = f"{job.helper('activate')}(", [f", {name})"]
     for use in uses:
         job.edit.replace(use, head, job.edit.span(use), *tail)

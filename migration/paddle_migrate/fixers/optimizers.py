@@ -109,7 +109,6 @@ def _convert(job: Job, call: ast.Call, api: str) -> None:
     job.report(call, "optimizer.renamed", new=_CLASSES[api].new)
     decay = arguments.get("regularization")
     if decay and not is_none(decay):
-        renames.rename_value(job, decay)
         if api.endswith("Momentum") and job.target == "2.0":
             job.report(decay, "momentum-decay.ignores-opt-out")
 

@@ -12,7 +12,8 @@ from ..analysis.signatures import is_starred, keyword
 from ..analysis.source import is_literal, is_none, receiver
 from ..errors import Unsure
 from ..job import Job
-from . import clip_classes, partial_clip, placement, renames
+from . import clip_classes, partial_clip, placement
+from .forms import DROPPED
 
 # The layers whose parameter names we can work out: the positions of (name, weight, bias).
 _LAYERS: dict[str, tuple[int | None, int, int | None]] = {
@@ -59,9 +60,9 @@ def _why_dead(job: Job, clip: ast.expr, call: ast.Call) -> str | None:
 
 
 def _drop(job: Job, call: ast.Call, clip: ast.expr) -> None:
-    arguments = {name: value for name, value in job.arguments(call).items() if value is not clip}
+    job.arguments(call)
     job.edit.drop(call, clip)
-    renames.apply(job, call, renames.RENAMES["fluid.ParamAttr"], arguments)
+    job.mark(DROPPED, clip)
 
 
 def _keep_effect(job: Job) -> str:

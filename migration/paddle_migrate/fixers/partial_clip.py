@@ -8,13 +8,13 @@ from ..patch import Piece
 
 # The loops of append_gradient_clip_ops in 1.6.1 and 1.7.2 reuse the last parameter's clip.
 _LAST_DECIDES = '''\
-class {name}(paddle.nn.ClipGradByNorm):
+class FluidPartialClip(paddle.nn.ClipGradByNorm):
     """A partial clip as fluid 1.7 ran it: all or nothing, decided by the name that sorts last."""
 
     def __init__(self, clip, listed):
         super().__init__(1.0)  # Optimizers accept only Paddle's own clip classes.
         self.clip = clip
-        self.listed = {{getattr(param, "name", param) for param in listed}}
+        self.listed = {getattr(param, "name", param) for param in listed}
 
     def __call__(self, params_grads):
         pairs = [(p, g) for p, g in params_grads if g is not None]
@@ -30,13 +30,13 @@ class {name}(paddle.nn.ClipGradByNorm):
 '''
 # That of 1.8.5 returns at the first parameter that has no clip.
 _ALL_OR_NOTHING = '''\
-class {name}(paddle.nn.ClipGradByNorm):
+class FluidPartialClip(paddle.nn.ClipGradByNorm):
     """A partial clip as fluid 1.8 ran it: off, unless every trained parameter is listed."""
 
     def __init__(self, clip, listed):
         super().__init__(1.0)  # Optimizers accept only Paddle's own clip classes.
         self.clip = clip
-        self.listed = {{getattr(param, "name", param) for param in listed}}
+        self.listed = {getattr(param, "name", param) for param in listed}
 
     def __call__(self, params_grads):
         if all(p.name in self.listed for p, g in params_grads if g is not None):

@@ -11,6 +11,7 @@ from ..analysis.source import is_literal, receiver
 from ..errors import Unsure
 from ..job import Job
 from ..patch import Piece
+from .calls import HANDLED
 
 # {name} is an argument, {name:(} one in brackets if need be, and {name:?new} a keyword if given.
 _TEMPLATES = {
@@ -82,7 +83,7 @@ def convert(job: Job, optimizer: ast.Call, rate: ast.expr, movable: Container[st
         if job.mark("stepped", step):
             _add_step(job, step, step if mode == "dygraph" else _training_run(job))
     for schedule in schedules:
-        if job.mark("converted", schedule):
+        if job.mark(HANDLED, schedule):
             if not job.has_mark("named", schedule):
                 job.edit.replace(schedule, *_fill(job, schedule))
             job.report(schedule, "lr-schedule.stepped")

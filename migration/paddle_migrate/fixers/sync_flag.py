@@ -7,7 +7,7 @@ from ..analysis import order
 from ..analysis.source import is_literal
 from ..errors import Unsure
 from ..job import Job
-from . import batch_norm, placement, renames
+from . import batch_norm, placement
 
 _CONVERT = "paddle.nn.SyncBatchNorm.convert_sync_batchnorm"
 
@@ -17,7 +17,6 @@ def fix(job: Job) -> None:
     for flag in flags:
         statement = job.source.parent[flag]
         assert isinstance(statement, ast.Assign)
-        renames.rename_value(job, flag.value)
         if is_literal(statement.value, False):
             if len(flags) == 1:
                 job.edit.remove(statement)

@@ -1,4 +1,4 @@
-"""How a batch norm layer is used: where it is called, and on input of what rank."""
+"""How a layer is used: where it is called, and on input of what rank."""
 
 import ast
 import re
@@ -44,8 +44,9 @@ def direct_calls(job: Job, layer: ast.Call) -> tuple[ast.expr, list[ast.Call]]:
             raise _unsure()
     else:
         assert isinstance(target, ast.Name)
-        named = (name for name in source.all(ast.Name) if name.id == target.id)
-        loads = [name for name in named if target in job.names.bindings(name.id, name)]
+        if len(job.names.bindings(target.id, target)) > 1:
+            raise _unsure()
+        loads = list(job.names.uses(target))
     calls = []
     for load in (load for load in loads if load is not target):
         parent = source.parent[load]

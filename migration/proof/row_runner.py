@@ -1,0 +1,181 @@
+"""Runs the examples of the mapping tables under a real release, 1.7 to 3.3.
+
+Usage: python row_runner.py MODE EXAMPLES.json RESULTS.jsonl
+
+An example leaves its value in ``result``. Each line of the results has that value's tensors, and
+the gradients of a mean of them for the inputs and the parameters.
+"""
+
+import contextlib
+import json
+import os
+import re
+import sys
+import tempfile
+
+import numpy as np
+import paddle
+
+OLD = not hasattr(paddle, "enable_static")
+if OLD:
+    from paddle import fluid
+
+    static, Layer, Attr, place = fluid, fluid.dygraph.Layer, fluid.ParamAttr, fluid.CPUPlace()
+    Assign, fresh_names = fluid.initializer.NumpyArrayInitializer, fluid.unique_name.guard
+    mean, tensor = fluid.layers.reduce_mean, fluid.dygraph.to_variable
+    TENSORS = (fluid.framework.Variable, fluid.core.VarBase)
+else:
+    static, Layer, Attr, place = paddle.static, paddle.nn.Layer, paddle.ParamAttr, paddle.CPUPlace()
+    Assign, fresh_names = paddle.nn.initializer.Assign, paddle.utils.unique_name.guard
+    mean, tensor = paddle.mean, paddle.to_tensor
+    TENSORS = (static.Variable, paddle.Tensor, getattr(getattr(paddle, "pir", 0), "Value", ()))
+
+
+def values(*shape, phase=0.0):
+    """Distinct numbers of both signs, the same on every release."""
+    steps = np.arange(1, int(np.prod(shape)) + 1) * 2.4 + phase
+    return np.round(np.sin(steps) * 2, 2).astype("float32").reshape(shape)
+
+
+INPUTS = {
+    "x": values(2, 3),
+    "y": values(2, 3, phase=1),
+    "row": values(3, phase=2),
+    "column": values(2, phase=3),
+    "matrix": values(3, 2, phase=4),
+    "cube": values(2, 3, 2, phase=5),
+    "image": values(1, 2, 3, 4),
+    "volume": values(1, 1, 2, 3, 3),
+    "positive": np.abs(values(2, 3)) + 0.5,
+    "probs": np.array([[0.2, 0.3, 0.5], [0.6, 0.3, 0.1]], "float32"),
+    "soft": np.array([[0.1, 0.1, 0.8], [0.0, 0.5, 0.5]], "float32"),
+    "binary": np.array([[1, 0, 0], [0, 1, 1]], "float32"),
+    "label": np.array([[2], [1]], "int64"),
+    "index": np.array([1, 0, 1], "int64"),
+    "ids": np.array([[1, 0, 3], [2, 1, 1]], "int64"),
+    "ids_column": np.array([[[1], [0], [3]], [[2], [1], [1]]], "int64"),
+    "mask": values(2, 3) > 0,
+    "other_mask": values(2, 3, phase=1) > 0,
+}
+TARGETS = ("soft", "binary")
+
+
+def weights(*shape, **options):
+    return Attr(initializer=Assign(values(*shape, phase=len(shape)) / 2), **options)
+
+
+def initialised(shape, initializer):
+    return Layer().create_parameter(shape=shape, attr=Attr(initializer=initializer))
+
+
+def leaves(result):
+    if isinstance(result, (list, tuple)):
+        return [leaf for item in result for leaf in leaves(item)]
+    return [result]
+
+
+def described(value, random):
+    if value is None or isinstance(value, str):
+        return value
+    array = np.array(value)
+    if array.dtype == object:
+        raise TypeError(f"cannot record a {type(value).__name__}")
+    flat = array.astype("float64").ravel()
+    if random:
+        flat = [flat.mean(), flat.std(), *np.percentile(flat, [2, 25, 75, 98])]
+    return [str(array.dtype), list(array.shape), [float(f"{number:.6g}") for number in flat]]
+
+
+def objective(outputs):
+    """Every element counts differently, or the gradient of a softmax would be zero."""
+    floats = [o for o in outputs if not o.stop_gradient and re.search("(?i)fp|float", str(o.dtype))]
+    terms = [mean(o * o * (0.5 + i) + o) for i, o in enumerate(floats)]
+    return sum(terms[1:], terms[0]) if terms else None
+
+
+def execute(code, make):
+    used = [name for name in INPUTS if re.search(rf"\b{name}\b", code)]
+    space = {name: make(name) for name in used}
+    wanted = [space[n] for n in used if INPUTS[n].dtype == "float32" and n not in TARGETS]
+    for variable in wanted:
+        variable.stop_gradient = False
+    space.update(np=np, values=values, weights=weights, initialised=initialised)
+    exec(code, space)
+    return space, used, wanted
+
+
+def run_dygraph(code):
+    with fluid.dygraph.guard(place) if OLD else contextlib.nullcontext():
+        space, _, wanted = execute(code, lambda name: tensor(INPUTS[name].copy()))
+        results = leaves(space["result"])
+        loss = objective([leaf for leaf in results if isinstance(leaf, TENSORS)])
+        results = [leaf.numpy() if isinstance(leaf, TENSORS) else leaf for leaf in results]
+        if loss is None:
+            return results, []
+        loss.backward()
+        layers = (value for value in space.values() if isinstance(value, Layer))
+        wanted += [p for layer in layers for p in layer.parameters() if p.trainable]
+        return results, [gradient_of(variable) for variable in wanted]
+
+
+def gradient_of(variable):
+    try:
+        found = variable.gradient()
+    except ValueError:  # 1.7 raises where later releases return None.
+        return None
+    return None if isinstance(found, tuple) else found
+
+
+def run_static(code):
+    def feed(name):
+        return static.data(name, [None, *INPUTS[name].shape[1:]], str(INPUTS[name].dtype))
+
+    main, startup = static.Program(), static.Program()
+    with static.scope_guard(static.Scope()), static.program_guard(main, startup):
+        space, used, wanted = execute(code, feed)
+        results = leaves(space["result"])
+        outputs = [leaf for leaf in results if isinstance(leaf, TENSORS)]
+        if not outputs:
+            return results, []
+        wanted += [p for p in main.global_block().all_parameters() if p.trainable]
+        loss = objective(outputs)
+        grads = static.gradients(loss, wanted) if loss is not None and wanted else []
+        executor = static.Executor(place)
+        executor.run(startup)
+        fetch = outputs + [grad for grad in grads if grad is not None]
+        arrays = iter(executor.run(main, {name: INPUTS[name] for name in used}, fetch))
+        results = [next(arrays) if isinstance(leaf, TENSORS) else leaf for leaf in results]
+        return results, [None if grad is None else next(arrays) for grad in grads]
+
+
+def outcome(mode, example):
+    try:
+        if not OLD:
+            paddle.disable_static() if mode == "dygraph" else paddle.enable_static()
+        with fresh_names():
+            results, grads = (run_dygraph if mode == "dygraph" else run_static)(example["code"])
+        random = example["random"]
+        # A gradient of zeros and none at all train alike.
+        grads = [] if random else [g if g is not None and np.any(g) else None for g in grads]
+        found = {
+            "results": [described(result, random) for result in results],
+            "gradients": [described(grad, False) for grad in grads if grad is not None],
+        }
+        return {"status": "values", "values": found}
+    except Exception as error:
+        lines = [line.strip() for line in str(error).splitlines() if line.strip(" -")]
+        message = " ".join(lines[-4:])[-400:]
+        return {"status": "raised", "stage": mode, "type": type(error).__name__, "message": message}
+
+
+def main(mode, examples, results):
+    with open(examples) as given, open(results, "w") as out:
+        for index, example in enumerate(json.load(given)):
+            if index == 0:
+                exec(example["setup"], {"paddle": paddle, "np": np})
+            os.chdir(tempfile.mkdtemp(dir=os.path.dirname(results)))
+            print(json.dumps(outcome(mode, example)), file=out, flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,60 @@
+"""Each row of the mapping tables, as the real releases ran its examples."""
+
+import ast
+import re
+from collections import Counter
+
+import pytest
+
+from fluidbridge_docs import mapping_examples as proof
+from paddle_migrate import mapping, migrate
+from paddle_migrate.analysis.source import Source
+from paddle_migrate.analysis.spellings import canonical
+from paddle_migrate.catalog import message
+from paddle_migrate.fixers.calls import find_row
+from paddle_migrate.fixers.forms import Site
+from paddle_migrate.job import Job
+
+CASES = [case for table in mapping.tables() for case in proof.cases(table)]
+ROWS = [(table, row) for table in mapping.tables() for row in table.rows]
+each_case = pytest.mark.parametrize("case", CASES, ids=lambda c: f"{c.subject}/{c.name}")
+each_row = pytest.mark.parametrize(
+    "row", [row for _, row in ROWS], ids=[f"{table.subject}/{row.name}" for table, row in ROWS]
+)
+
+
+@each_case
+def test_values_shapes_and_gradients_hold(case):
+    assert list(proof.disagreements(case)) == []
+    after = proof.migrated(case, "3.3").text
+    assert not re.search(r"\bfluid\.\w|import .*fluid", after)
+    assert migrate(after, "1.8").text == after
+
+
+@each_row
+def test_every_form_has_an_example(row):
+    used = set()
+    for case in (case for case in CASES if case.row is row):
+        for target in proof.TARGETS:
+            job = Job(Source(case.before), "1.8", target)
+            for node, found in (find_row(job, node) for node, _ in job.names.references):
+                call = job.source.parent[node]
+                if found is row and isinstance(call, ast.Call) and call.func is node:
+                    used.add(Site(job, call, row).form())
+                elif found is row:
+                    used.update(f for f in row.forms if f.new in proof.migrated(case, target).text)
+    assert [form.new for form in row.forms if form not in used] == []
+
+
+@each_row
+def test_a_row_is_well_formed(row):
+    assert [canonical(name) for name in (row.name, *row.also)] == [row.name, *row.also]
+    assert {*row.always, *row.ignore} <= set(row.defaults)
+    assert all(message(f"mapping.{f.note}").kind != "manual" for f in row.forms if f.note)
+    assert row.advice is None or message(f"mapping.{row.advice}").kind == "manual"
+
+
+def test_no_name_is_in_two_tables():
+    names = Counter(name for _, row in ROWS for name in (row.name, *row.also))
+    names.update(name for table in mapping.tables() for name in (*table.helpers, *table.notes))
+    assert [name for name, count in names.items() if count > 1] == []
