@@ -13,6 +13,7 @@ from typing import TextIO
 from . import files, report
 from .analysis.signatures import SOURCES, TARGETS
 from .catalog import LANGUAGES, rules
+from .compare import command as comparing
 from .errors import CannotHandle
 from .results import Options, Result, migrate_bytes, migrate_file
 
@@ -28,7 +29,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="paddle-migrate",
         description="Migrate gradient clipping and batch norm from paddle.fluid to Paddle 2.0 "
-        "and later. The code is read, never run.",
+        "and later. Only compare runs your code.",
     )
     commands = parser.add_subparsers(dest="command", required=True)
     fix = commands.add_parser(
@@ -59,7 +60,9 @@ def _parser() -> argparse.ArgumentParser:
     fix.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
     explain = commands.add_parser("explain", help="describe a rule, or list them all")
     explain.add_argument("rule", nargs="?", metavar="RULE")
-    for command in (fix, explain):
+    compare = commands.add_parser("compare", help="train with both scripts, and compare the steps")
+    comparing.add_arguments(compare)
+    for command in (fix, explain, compare):
         command.add_argument(
             "--language",
             choices=LANGUAGES,
@@ -154,9 +157,19 @@ def _explain(name: str | None, language: str) -> int:
     return 0
 
 
+def _parse(words: list[str]) -> argparse.Namespace:
+    """For compare, what follows ``--`` belongs to the scripts, and argparse must not read it."""
+    end = words.index("--") if words[:1] == ["compare"] and "--" in words else len(words)
+    arguments = _parser().parse_args(words[:end])
+    arguments.passed_on = words[end + 1 :]
+    return arguments
+
+
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = _parser().parse_args(argv)
+    arguments = _parse(list(sys.argv[1:] if argv is None else argv))
     try:
+        if arguments.command == "compare":
+            return comparing.run(arguments, partial(_emit, sys.stdout), partial(_emit, sys.stderr))
         if arguments.command == "explain":
             return _explain(arguments.rule, arguments.language)
         return _fix(arguments)
