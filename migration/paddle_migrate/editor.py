@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from .analysis.source import NEWLINE, Source
 from .errors import Unsure
-from .patch import Edit, Patched, Piece, Span
+from .patch import Edit, Moved, Patched, Piece, Span
 
 Argument = ast.expr | ast.keyword
 Line = Sequence[Piece]
@@ -49,6 +49,10 @@ class Editor:
 
     def rename(self, call: ast.Call, name: str) -> None:
         self.replace(call.func, name)
+
+    def rename_attribute(self, node: ast.Attribute, name: str) -> None:
+        end = self._source.end(node)
+        self.log.append(Edit(end - len(node.attr), end, (name,)))
 
     def _margin(self, call: ast.Call) -> str:
         """Blanks up to the call's bracket."""
@@ -112,6 +116,12 @@ class Editor:
     def append(self, call: ast.Call, name: str, *value: Piece) -> None:
         self.log.append(_Change(call, None, (f"{name}=", *value)))
 
+    def extract(self, call: ast.Call, value: ast.expr, stand_in: str, function: str) -> None:
+        """Turn ``call(value)`` into ``function(call(stand_in), value)``."""
+        left = Edit(*self.span(value), (stand_in,))
+        pieces = (f"{function}(", self.span(call), ", ", Moved(self.span(value), left), ")")
+        self.log += [Edit(*self.span(call), pieces), left]
+
     def name_argument(self, call: ast.Call, value: ast.expr, name: str) -> None:
         """Pass an argument under this keyword, whether it was positional or had another."""
         argument = self._argument(value)
@@ -171,7 +181,7 @@ class Editor:
         opening, slots = self.slots(call)
         hangs = bool(NEWLINE.search(source.code, opening, next(iter(slots.values())).start))
         alone = source.line_start(last) + len(source.indent(last)) == source.start(last)
-        size = sum(len(p) if isinstance(p, str) else p.end - p.start for p in added)
+        size = sum(p.end - p.start if isinstance(p, Span) else len(p) for p in added)
         too_long = source.line_end(last) - source.line_start(last) + size > _WIDTH
         margin = source.indent(last) if hangs else self._margin(call)
         wraps = alone or (too_long and len(margin) + size <= _WIDTH)

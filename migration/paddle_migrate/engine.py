@@ -16,7 +16,7 @@ from .analysis.source import Source
 from .catalog import advice_for
 from .errors import CannotHandle
 from .findings import Finding
-from .fixers import FIXERS
+from .fixers import FIXERS, guard
 from .job import Job
 from .patch import Patched
 
@@ -85,7 +85,16 @@ def _rewrite(job: Job, mask: Callable[[str], str]) -> tuple[Source, list[Patched
     aligned = layout.realign(source.code, mask(rewritten.text), rewritten)
     passes += [rewritten, aligned]
     source = _reparse(aligned.text, mask)
-    advance(imports.add_missing(source, lambda at: not rewritten.is_copied(aligned.backward(at))))
+    if blocks := job.marked(guard.UNWRAPPED):
+        starts = [aligned.forward(rewritten.forward(job.source.start(block))) for block in blocks]
+        advance(layout.unwrap(source, starts))
+
+    def is_new(offset: int) -> bool:
+        for patched in reversed(passes[1:]):
+            offset = patched.backward(offset)
+        return not rewritten.is_copied(offset)
+
+    advance(imports.add_missing(source, is_new))
     # Removing an alias may leave its import unused.
     while advance(imports.remove_unused(source, used_before)):
         pass

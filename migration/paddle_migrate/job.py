@@ -73,6 +73,9 @@ class Job:
     def has_mark(self, label: str, node: ast.AST) -> bool:
         return (label, node) in self._marks
 
+    def marked(self, label: str) -> list[ast.AST]:
+        return [node for mark, node in self._marks if mark == label]
+
     def fresh_name(self, wanted: str, at: ast.AST) -> str:
         """A variable name that the scope around a node does not use yet."""
         scope = self.source.scope(at)
@@ -107,11 +110,11 @@ class Job:
                 return free
             free += "_"
         if self.mark(f"helper {free}", source.tree):
-            self.edit.define(self._below_imports, lines)
+            self.edit.define(self.below_imports, lines)
         return free
 
     @cached_property
-    def _below_imports(self) -> ast.stmt:
+    def below_imports(self) -> ast.stmt:
         """The statement after the last import that comes before any use of Paddle."""
         source, body = self.source, self.source.tree.body
         uses = (n for n, _ in self.names.references if not isinstance(source.parent[n], ast.Assign))

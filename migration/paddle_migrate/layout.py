@@ -1,11 +1,12 @@
-"""The indentation of continuation lines, after edits have moved the brackets that they follow."""
+"""Indentation: of continuation lines whose brackets have moved, and of blocks that lose a level."""
 
+import ast
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .analysis.source import STRING_OR_COMMENT
-from .patch import Edit, Patched
+from .analysis.source import NEWLINE, STRING_OR_COMMENT, Source
+from .patch import Edit, Patched, Span
 
 _TOKEN = re.compile(rf"{STRING_OR_COMMENT.pattern}|[(\[{{)\]}}]|(?:\r\n|\r|\n)[ \t]*", re.DOTALL)
 _HANGS = re.compile(r"[ \t]*[#\r\n]")
@@ -55,3 +56,24 @@ def realign(old: str, new: str, patched: Patched) -> Patched:
             shifts[start] = shift
             edits.append(Edit(start, start + indent, (" " * (indent + shift),)))
     return Patched(patched.text, edits)
+
+
+def unwrap(source: Source, starts: list[int]) -> Patched:
+    """At each offset, turn ``with call():`` into a plain call, or ``with None:`` into nothing."""
+    edits = []
+    for block in (b for b in source.all(ast.With) if source.start(b) in starts):
+        start, call = source.start(block), block.items[0].context_expr
+        colon = source.code.index(":", source.end(call)) + 1
+        line = NEWLINE.search(source.code, colon)
+        assert line
+        if isinstance(call, ast.Call):
+            edits.append(Edit(start, colon, (Span(source.start(call), source.end(call)),)))
+        elif rest := source.code[colon : line.start()].lstrip():
+            edits.append(Edit(start, line.start() - len(rest)))
+        else:
+            edits.append(Edit(source.line_start(block), line.end()))
+        outer, inner = len(source.indent(block)), len(source.indent(block.body[0]))
+        for at, indent, _ in lines(source.code):
+            if colon < at <= source.end(block) and indent >= inner:
+                edits.append(Edit(at, at + inner - outer))
+    return Patched(source.text, edits)

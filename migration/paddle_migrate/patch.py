@@ -13,7 +13,14 @@ class Span(NamedTuple):
     end: int
 
 
-Piece = str | Span
+class Moved(NamedTuple):
+    """A span in a new place, without the edit that fills its old one."""
+
+    span: Span
+    filler: "Edit"
+
+
+Piece = str | Span | Moved
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +60,7 @@ class Patched:
             if not _covers(self._by_old[-1:], old_at + length - 1):
                 self._by_old.append((old_at, new_at, length))
 
-    def _render(self, span: Span, active: tuple[Edit, ...]) -> Iterator[Piece]:
+    def _render(self, span: Span, active: tuple[Edit, ...]) -> Iterator[str | Span]:
         cursor = span.start
         first, last = bisect_left(self._starts, span.start), bisect_right(self._starts, span.end)
         for edit in self._edits[first:last]:
@@ -64,6 +71,8 @@ class Patched:
             for piece in edit.pieces:
                 if isinstance(piece, Span):
                     yield from self._render(piece, (*active, edit))
+                elif isinstance(piece, Moved):
+                    yield from self._render(piece.span, (*active, edit, piece.filler))
                 else:
                     yield piece
             cursor = edit.end

@@ -68,6 +68,21 @@ def initialised(shape, initializer):
     return Layer().create_parameter(shape=shape, attr=Attr(initializer=initializer))
 
 
+def rates(schedule):
+    """The learning rates of the first steps, from a schedule or a tensor of the program."""
+    found, executor = [], static.Executor(place)
+    if not callable(schedule):
+        executor.run(static.default_startup_program())
+    for _ in range(7):
+        rate = schedule() if callable(schedule) else executor.run(fetch_list=[schedule])[0]
+        found.append(np.ravel(rate.numpy() if hasattr(rate, "numpy") else rate)[0])
+        if hasattr(schedule, "epoch"):
+            schedule.epoch()
+        elif hasattr(schedule, "last_epoch"):
+            schedule.step()
+    return np.array(found, "float64")
+
+
 def leaves(result):
     if isinstance(result, (list, tuple)):
         return [leaf for item in result for leaf in leaves(item)]
@@ -99,7 +114,7 @@ def execute(code, make):
     wanted = [space[n] for n in used if INPUTS[n].dtype == "float32" and n not in TARGETS]
     for variable in wanted:
         variable.stop_gradient = False
-    space.update(np=np, values=values, weights=weights, initialised=initialised)
+    space.update(np=np, values=values, weights=weights, initialised=initialised, rates=rates)
     exec(code, space)
     return space, used, wanted
 

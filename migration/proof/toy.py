@@ -17,7 +17,7 @@ if OLD:
 else:
     static, Layer, Attr = paddle.static, paddle.nn.Layer, paddle.ParamAttr
     Assign, L2Decay = paddle.nn.initializer.Assign, paddle.regularizer.L2Decay
-    total, tensor = paddle.sum, paddle.to_tensor
+    total, tensor = lambda x: paddle.sum(x), paddle.to_tensor  # 3.3's old IR replaces it.
     create_parameter, place = paddle.static.create_parameter, paddle.CPUPlace()
 
 args = argparse.Namespace(max_norm=1.0, momentum=0.9, use_gpus=False)

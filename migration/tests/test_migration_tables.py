@@ -3,6 +3,7 @@
 import ast
 import re
 from collections import Counter
+from itertools import product
 
 import pytest
 
@@ -35,8 +36,8 @@ def test_values_shapes_and_gradients_hold(case):
 def test_every_form_has_an_example(row):
     used = set()
     for case in (case for case in CASES if case.row is row):
-        for target in proof.TARGETS:
-            job = Job(Source(case.before), "1.8", target)
+        for target, mode in product(proof.TARGETS, case.modes):
+            job = Job(Source(case.as_read(mode)), "1.8", target)
             for node, found in (find_row(job, node) for node, _ in job.names.references):
                 call = job.source.parent[node]
                 if found is row and isinstance(call, ast.Call) and call.func is node:

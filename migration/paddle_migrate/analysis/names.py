@@ -158,6 +158,12 @@ class Names:
                 found.append((node, api))
         return found
 
+    @cached_property
+    def has_fluid(self) -> bool:
+        """Whether the file uses or imports fluid. One that does not is today's code already."""
+        imported = (self.imported(alias) for alias in self._source.all(ast.alias))
+        return any(map(is_fluid, (*imported, *(api for _, api in self.references))))
+
     def calls(self, pattern: str) -> list[ast.Call]:
         """The calls of every API whose name matches."""
         if pattern not in self._calls:

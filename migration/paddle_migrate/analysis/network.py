@@ -52,6 +52,8 @@ class Network:
         if api := self._names.called(call):
             if is_fluid(api):
                 return Effect.CREATES if creates_parameters(api) else Effect.NONE
+            if api.startswith(("paddle.static.nn.", "paddle.create_parameter")):
+                return Effect.CREATES
             known = api.partition(".")[0] in (*sys.stdlib_module_names, "numpy", "six", "yaml")
             return Effect.NONE if known or api == "paddle.enable_static" else Effect.UNKNOWN
         if function := self._flow.callee(call):

@@ -22,6 +22,8 @@ def possible_releases(source: Source, names: Names, flow: Flow) -> tuple[str, ..
         for start, releases in _ONLY_IN.items():
             if f"{api}.".startswith(start):
                 found &= set(releases)
+    if any(_starts_unnamed(names, cls) for cls in source.all(ast.ClassDef)):
+        found &= {"1.7", "1.8"}
     calls = [(call, names.called(call)) for call in names.calls(r"fluid\..*")]
     calls += [(c, "minimize") for c in source.method_calls("minimize") if _has_clip(c)]
     for call, api in calls:
@@ -34,6 +36,16 @@ def possible_releases(source: Source, names: Names, flow: Flow) -> tuple[str, ..
         if fitting := {r for r in signatures.SOURCES if signatures.bind(call, api, r) is not None}:
             found &= fitting
     return tuple(sorted(found)) or signatures.SOURCES
+
+
+def _starts_unnamed(names: Names, cls: ast.ClassDef) -> bool:
+    """Up to 1.6 a layer had to pass a name to its base."""
+    if [names.api(base) for base in cls.bases] != ["fluid.dygraph.Layer"]:
+        return False
+    calls = (node for node in ast.walk(cls) if isinstance(node, ast.Call))
+    return any(
+        getattr(c.func, "attr", "") == "__init__" and not (c.args or c.keywords) for c in calls
+    )
 
 
 def _has_clip(call: ast.Call) -> bool:

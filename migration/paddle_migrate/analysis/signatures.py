@@ -11,8 +11,6 @@ Arguments = dict[str, ast.expr]
 # A parameter with a release after it exists from (+) or until (-) that release. 1.5 is read as 1.6.
 _TAIL = "regularization grad_clip+1.8 name"
 _LIST = "parameter_list+1.7"
-_STEPS = "learning_rate decay_steps decay_rate staircase"
-_POLYNOMIAL = "learning_rate decay_steps end_learning_rate power cycle"
 _PARAMETERS = {
     "dygraph_grad_clip.GradClipByValue": "min_value max_value",
     "dygraph_grad_clip.GradClipByNorm": "clip_norm",
@@ -43,20 +41,7 @@ _PARAMETERS = {
     "dygraph.BatchNorm": "name_scope-1.6 num_channels act is_test momentum epsilon param_attr "
     "bias_attr dtype data_layout in_place moving_mean_name moving_variance_name "
     "do_model_average_for_mean_and_var fuse_with_relu-1.6 use_global_stats trainable_statistics",
-    "layers.piecewise_decay": "boundaries values",
     "layers.noam_decay": "d_model warmup_steps learning_rate+1.8",
-    "layers.exponential_decay": _STEPS,
-    "layers.natural_exp_decay": _STEPS,
-    "layers.inverse_time_decay": _STEPS,
-    "layers.polynomial_decay": _POLYNOMIAL,
-    "layers.cosine_decay": "learning_rate step_each_epoch epochs",
-    "dygraph.PiecewiseDecay": "boundaries values begin step dtype",
-    "dygraph.NoamDecay": "d_model warmup_steps begin step dtype learning_rate+1.8",
-    "dygraph.ExponentialDecay": f"{_STEPS} begin step dtype",
-    "dygraph.NaturalExpDecay": f"{_STEPS} begin step dtype",
-    "dygraph.InverseTimeDecay": f"{_STEPS} begin step dtype",
-    "dygraph.PolynomialDecay": f"{_POLYNOMIAL} begin step dtype",
-    "dygraph.CosineDecay": "learning_rate step_each_epoch epochs begin step dtype",
 }
 
 
@@ -95,6 +80,8 @@ def bind(call: ast.Call, api: str, release: str) -> Arguments | None:
     found = dict(zip(names, call.args, strict=False))
     found |= {given.arg: given.value for given in call.keywords if given.arg in names}
     if len(found) != len(call.args) + len(call.keywords):
+        return None
+    if "regularization" in found and ast.unparse(found["regularization"]).endswith("parameters()"):
         return None
     if "num_channels" in names:
         scope = found.get("name_scope")

@@ -1,19 +1,24 @@
 """The fixers. Each reads the file as it was and adds edits, which are applied together."""
 
 from . import (
+    accumulation,
     batch_norm,
     calls,
     clip_classes,
+    data_parallel,
+    guard,
     minimize_clip,
     optimizers,
     param_attr_clip,
     set_clip,
+    static_ir,
     static_mode,
     sync_flag,
+    zero_dim,
 )
 
-# Those that attach a clip mark its optimizers and its ignored need_clip, so they come first.
-# The tables take what the others leave.
+# Each reads the marks of those before it. The tables take what the others leave, and the IR is
+# chosen by what they all wrote.
 FIXERS = (
     static_mode.fix,
     set_clip.fix,
@@ -23,5 +28,10 @@ FIXERS = (
     optimizers.fix,
     batch_norm.fix,
     sync_flag.fix,
+    accumulation.fix,
+    guard.fix,
+    data_parallel.fix,
+    zero_dim.fix,
     calls.fix,
+    static_ir.fix,
 )

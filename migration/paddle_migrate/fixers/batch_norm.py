@@ -92,16 +92,19 @@ def _may_be_frozen(job: Job, arguments: Arguments) -> bool:
 
 def _to_plain(job: Job, call: ast.Call, arguments: Arguments) -> None:
     """The same class under its new name: it keeps its activation, and is never synchronised."""
-    dropped = [n for n in ("name_scope", "is_test", "fuse_with_relu") if n in arguments]
+    dropped: list[str] = [n for n in ("name_scope", "is_test", "fuse_with_relu") if n in arguments]
+    acts = job.flow.values(arguments["act"]) if "act" in arguments else []
+    # From 2.6 the layer's own leaky_relu raises.
+    if not all(isinstance(act, ast.Constant) and act.value != "leaky_relu" for act in acts):
+        dropped.append("act")
+        act, helper = job.edit.span(arguments["act"]), job.helper("with_act")
+        job.edit.replace(call, f"{helper}(", job.edit.span(call), ", ", act, ")")
     for name in dropped:
         job.edit.drop(call, arguments[name])
     staying = {name: value for name, value in arguments.items() if name not in dropped}
     row = renames.Rename("paddle.nn.BatchNorm", positional=1 + ("name_scope" in arguments))
     renames.apply(job, call, row, staying)
     job.report(call, "batch-norm-plain.unsynchronised")
-    acts = job.flow.values(arguments["act"]) if "act" in arguments else []
-    if job.target != "2.0" and any(is_literal(act, "leaky_relu") for act in acts):
-        job.report(arguments["act"], "batch-norm-plain.leaky-relu")
 
 
 def _to_ranked(job: Job, call: ast.Call, arguments: Arguments) -> None:

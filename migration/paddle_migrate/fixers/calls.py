@@ -16,6 +16,8 @@ from .forms import Site, Unknown, names_in
 
 HANDLED = "handled"
 """The mark of a call that another fixer rewrites."""
+OLD_IR = "needs the old IR"
+"""The mark of a reference whose rewrite fails on the new IR of 3.3."""
 
 
 def fix(job: Job) -> None:
@@ -33,6 +35,8 @@ def fix(job: Job) -> None:
             else:
                 _rewrite_mention(job, node, row)
             done.append(node)
+            if row.old_ir:
+                job.mark(OLD_IR, node)
     if done:
         job.report(done[0], "mapping.rewritten", count=str(len(done)))
 

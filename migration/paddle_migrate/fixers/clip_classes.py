@@ -56,8 +56,6 @@ def _rewrite_call(job: Job, call: ast.Call, by: str) -> None:
         pieces += [", " * bool(pieces), f"{name}=", *job.edit.copy(value)]
     job.edit.replace(call, f"paddle.nn.ClipGradBy{by}(", *pieces, ")")
     job.report(call, "clip-class.renamed", new=f"paddle.nn.ClipGradBy{by}")
-    if by == "Value" and job.target == "3.3" and job.modes.at(call) == "static":
-        job.report(call, "static-value-clip.raises")
 
 
 def _bounds(arguments: Arguments) -> list[tuple[str, ast.expr]]:

@@ -7,6 +7,7 @@ from types import CodeType
 from typing import Any
 
 from ..analysis import order
+from ..analysis.arrays import is_numpy
 from ..analysis.signatures import Arguments, is_starred
 from ..errors import Unsure
 from ..job import Job
@@ -14,6 +15,8 @@ from ..mapping import Form, Row
 
 DROPPED = "dropped"
 """The mark of an argument that another fixer takes out of its call."""
+SCHEDULER = "scheduler"
+"""The mark of a schedule that is to become an object, and not a part of the program."""
 
 
 class Unknown(Exception):
@@ -33,7 +36,7 @@ def names_in(expression: ast.expr) -> list[str]:
 
 def literal(node: ast.AST) -> Any:
     try:
-        return ast.literal_eval(node)  # type: ignore[arg-type]
+        return ast.literal_eval(node)
     except (ValueError, TypeError):
         raise Unknown from None
 
@@ -79,12 +82,16 @@ class Site:
                 return self.job.target
             case "graph":
                 return self.job.modes.at(self.call)
+            case "scheduler":
+                return self.job.has_mark(SCHEDULER, self.call) or self["graph"] == "dygraph"
             case "in_layer":
                 return self.job.modes.is_in_layer(self.call)
             case "given":
                 return self.given.__contains__
             case "is_literal":
                 return self._is_literal
+            case "is_array":
+                return self._is_array
             case "elements":
                 return self._elements
         raise KeyError(name)
@@ -95,6 +102,9 @@ class Site:
         except Unknown:
             return False
         return True
+
+    def _is_array(self, name: str) -> bool:
+        return is_numpy(self.job.names, self.job.flow, self.node(name))
 
     def _elements(self, name: str) -> list[Any]:
         """Of a list that is written out. One whose value the file does not fix is ``...``."""

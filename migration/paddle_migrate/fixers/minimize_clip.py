@@ -34,7 +34,6 @@ def fix(job: Job) -> None:
             if is_none(clip) or mode == "static":
                 job.edit.drop(step, clip)
                 job.mark(clip_classes.REMOVED, clip)
-                placement.mark_carriers(job, [step])
                 job.report(clip, "dead-clip.none" if is_none(clip) else "dead-clip.static-minimize")
             elif mode is None:
                 raise Unsure("clip-unsure.mode")

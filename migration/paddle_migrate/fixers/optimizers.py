@@ -1,14 +1,16 @@
-"""The optimizers that carry a clip move to ``paddle.optimizer``."""
+"""The optimizers move to ``paddle.optimizer``."""
 
 import ast
 from contextlib import suppress
 
 from ..analysis import order
+from ..analysis.optimizers import Reach
 from ..analysis.signatures import Arguments, is_starred, keyword
 from ..analysis.source import Function, is_literal, is_none, receiver
 from ..errors import Unsure
 from ..job import Job
 from . import placement, renames, schedules
+from .forms import DROPPED
 
 _KEYWORDS = {"parameter_list": "parameters", "regularization": "weight_decay"}
 _CLASSES = {
@@ -31,7 +33,10 @@ _RENAMED_METHODS = {
 _SAME_METHODS = {
     *("minimize", "backward", "apply_gradients", "state_dict", "set_lr", "regularization"),
     *("_global_learning_rate", "_grad_clip", "_parameter_list", "get_opti_var_name_list"),
+    *("_learning_rate", "_accumulators", "_get_accumulator", "type", "__class__"),
 }
+_STAYS = "stays fluid's"
+_DOUBTFUL = "doubtful list"
 
 
 def fix(job: Job) -> None:
@@ -42,16 +47,18 @@ def fix(job: Job) -> None:
             job.report(node, "adam-epsilon.moved")
     for call in job.names.calls(r"fluid\.optimizer\.\w+"):
         api = job.names.called(call)
-        if not job.optimizers.is_constructor(call) or not _carries_clip(job, call):
+        if not job.optimizers.is_constructor(call):
             continue
         try:
             with job.atomic():
                 _convert(job, call, api)
         except Unsure as doubt:
+            job.mark(_STAYS, call)
             job.report(call, doubt.message, **doubt.fields)
             with suppress(Unsure):
                 # Later releases of the fluid class have more parameters in the middle.
                 renames.apply(job, call, renames.Rename(""), _staying(job, call))
+    _rename_uses(job)
     _report_overrides(job)
 
 
@@ -70,20 +77,15 @@ def _drop_ignored_lists(job: Job) -> None:
                 continue
             if mode is None or reach.unknown:
                 if any(own) or (mode and listed not in step.args):
+                    job.mark(_DOUBTFUL, listed)
                     job.report(listed, "optimizer.doubtful-list")
                 continue
             if listed in step.args:
                 job.edit.replace(listed, "None")
             else:
                 job.edit.drop(step, listed)
-            job.mark("dropped", listed)
+            job.mark(DROPPED, listed)
             job.report(listed, "optimizer.ignored-list")
-
-
-def _carries_clip(job: Job, call: ast.Call) -> bool:
-    if job.has_mark(placement.CARRIER, call) or keyword(call, "grad_clip"):
-        return True
-    return any("ClipBy" in job.names.called(v) for a in call.args for v in job.flow.values(a))
 
 
 def _staying(job: Job, call: ast.Call) -> Arguments:
@@ -95,53 +97,53 @@ def _convert(job: Job, call: ast.Call, api: str) -> None:
     if api not in _CLASSES:
         raise Unsure("optimizer.no-match", api=api)
     arguments = _staying(job, call)
-    if call in job.optimizers.handed_over:
+    if call in job.optimizers.given_to_fluid:
         raise Unsure("optimizer.handed-over")
     for use in job.optimizers.uses(call):
-        _convert_use(job, use)
+        is_known = use.attr in _SAME_METHODS or use.attr in _RENAMED_METHODS
+        if not is_known and not job.flow.stores(use):
+            raise Unsure("optimizer.attribute", name=use.attr)
     if api.endswith("Adadelta"):
         _pin_rate(job, call, arguments)
     elif rate := arguments.get("learning_rate"):
-        schedules.convert(job, call, rate, movable=_CLASSES)
+        schedules.convert(job, call, rate)
     if "parameter_list" not in arguments and job.modes.at(call) == "dygraph":
         _add_parameters(job, call)
     renames.apply(job, call, _CLASSES[api], arguments)
     job.report(call, "optimizer.renamed", new=_CLASSES[api].new)
     decay = arguments.get("regularization")
-    if decay and not is_none(decay):
-        if api.endswith("Momentum") and job.target == "2.0":
-            job.report(decay, "momentum-decay.ignores-opt-out")
+    if decay and not is_none(decay) and api.endswith("Momentum") and job.target == "2.0":
+        job.report(decay, "momentum-decay.ignores-opt-out")
 
 
-def _convert_use(job: Job, use: ast.Attribute) -> None:
-    if use.attr not in _SAME_METHODS and use.attr not in _RENAMED_METHODS:
-        raise Unsure("optimizer.attribute", name=use.attr)
-    call = job.source.parent[use]
-    listed = keyword(call, "parameter_list") if isinstance(call, ast.Call) else None
-    if listed and job.has_mark("dropped", listed):
-        listed = None
-    reach = job.optimizers.reach(use.value)
-    if listed or use.attr in _RENAMED_METHODS:
-        # The new spelling must suit every optimizer that arrives here.
-        if reach.unknown or (len(reach.built) > 1 and use.attr != "clear_gradients"):
-            raise Unsure("optimizer.attribute", name="parameter_list" if listed else use.attr)
-        if len(reach.built) > 1 or not job.mark("converted", use):
-            return
-    if listed and isinstance(call, ast.Call):
-        job.edit.name_argument(call, listed, "parameters")
-        if job.target == "3.3" and _holds_names(job, listed):
-            job.report(listed, "optimizer.list-of-names")
-    if use.attr in _RENAMED_METHODS:
-        job.edit.replace(use, *job.edit.copy(use.value, True), f".{_RENAMED_METHODS[use.attr]}")
+def _rename_uses(job: Job) -> None:
+    """An optimizer from another file is taken to be migrated too."""
+    if not job.names.has_fluid:
+        return
+    own = {function.name for function in job.source.functions}
+    for name, new in _RENAMED_METHODS.items():
+        for use in job.flow.attributes[name] if name not in own else ():
+            reach = job.optimizers.reach(use.value)
+            # Layers have set_dict and clear_gradients too. Both classes kept the second.
+            is_named = "opt" in ast.unparse(use.value).lower() and name != "clear_gradients"
+            if not _stays(job, reach) and (reach.built or is_named or name == "current_step_lr"):
+                job.edit.rename_attribute(use, new)
+                if name == "current_step_lr" and job.names.calls(r"fluid\..*(_d|[a-z]D)ecay"):
+                    job.report(use, "lr-schedule.current")
+    for call in job.source.method_calls("minimize", "backward"):
+        listed = keyword(call, "parameter_list")
+        if not listed or job.has_mark(DROPPED, listed) or job.has_mark(_DOUBTFUL, listed):
+            continue
+        if not _stays(job, job.optimizers.reach(receiver(call))):
+            job.edit.name_argument(call, listed, "parameters")
+    for call in job.source.method_calls("epoch"):
+        if all(schedules.is_by_epoch(job, value) for value in job.flow.values(receiver(call))):
+            assert isinstance(call.func, ast.Attribute)
+            job.edit.rename_attribute(call.func, "step")
 
 
-def _holds_names(job: Job, listed: ast.expr) -> bool:
-    lists = job.flow.values(listed)
-    additions = job.source.method_calls("append")
-    items = [i for c in additions if job.flow.values(receiver(c)) == lists for i in c.args]
-    for value in lists:
-        items += [value.elt] if isinstance(value, ast.ListComp) else getattr(value, "elts", [])
-    return any(isinstance(i, ast.Constant) or getattr(i, "attr", "") == "name" for i in items)
+def _stays(job: Job, reach: Reach) -> bool:
+    return any(job.has_mark(_STAYS, origin.node) for origin in reach.built)
 
 
 def _pin_rate(job: Job, call: ast.Call, arguments: Arguments) -> None:

@@ -74,7 +74,6 @@ def _keep_effect(job: Job) -> str:
     reach = job.optimizers.reach(receiver(step))
     clip = max(parameters, key=lambda parameter: parameter.name).clip
     if clip is None:
-        placement.mark_carriers(job, [step])
         return "partial-clip.off"
     clips = [parameter.clip for parameter in parameters if parameter.clip]
     is_global = any(clip_classes.method(job, other) == "GlobalNorm" for other in clips)

@@ -12,8 +12,6 @@ from ..errors import Unsure
 from ..job import Job
 from ..patch import Piece
 
-CARRIER = "carrier"
-"""The mark of an optimizer's constructor that is to be migrated."""
 _PURE_STATEMENTS = (ast.Assign, ast.AugAssign, ast.If, ast.Pass, ast.Expr, ast.Return)
 
 
@@ -187,7 +185,6 @@ def give(job: Job, pairs: Iterable[tuple[Origin, ast.AST]], clip: Sequence[Piece
             if call is not constructor:
                 _add_parameter(job, job.source.scope(constructor))
                 job.edit.append(constructor, "grad_clip", "grad_clip")
-        job.mark(CARRIER, constructor)
         if job.mark("passes a clip", call):
             job.edit.append(call, "grad_clip", *clip)
 
@@ -219,7 +216,6 @@ def set_privately(job: Job, step: ast.Call, clip: Sequence[Piece], reset: bool) 
         assert isinstance(origin.node, ast.Call)
         if not is_none(job.arguments(origin.node).get("grad_clip")):
             raise Unsure("clip-unsure.own-clip")
-        job.mark(CARRIER, origin.node)
     simple = isinstance(statement, ast.Expr | ast.Assign | ast.Return) and statement.value is step
     if not simple or not is_pure(job, optimizer):
         raise _cannot()
@@ -227,9 +223,3 @@ def set_privately(job: Job, step: ast.Call, clip: Sequence[Piece], reset: bool) 
     job.edit.before(statement, [*target, *clip])
     if reset:
         job.edit.after(statement, [*target, "None"])
-
-
-def mark_carriers(job: Job, steps: Iterable[ast.Call]) -> None:
-    for step in steps:
-        for origin in job.optimizers.reach(receiver(step)).built:
-            job.mark(CARRIER, origin.node)

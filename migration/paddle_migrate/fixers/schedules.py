@@ -1,45 +1,36 @@
-"""An optimizer's schedule moves to ``paddle.optimizer.lr``, and gains the ``step()`` it needs."""
+"""An optimizer's schedule: a scheduler with the ``step()`` it needs, or else ``with_rate``."""
 
 import ast
 import re
-from collections.abc import Container
-from string import Formatter
+from contextlib import suppress
 
+from .. import mapping
 from ..analysis import order
-from ..analysis.signatures import Arguments, keyword
-from ..analysis.source import is_literal, receiver
+from ..analysis.signatures import keyword
+from ..analysis.source import receiver
 from ..errors import Unsure
 from ..job import Job
 from ..patch import Piece
+from . import template
 from .calls import HANDLED
+from .forms import SCHEDULER, Site
 
-# {name} is an argument, {name:(} one in brackets if need be, and {name:?new} a keyword if given.
-_TEMPLATES = {
-    "piecewise": "PiecewiseDecay(boundaries={boundaries}, values={values})",
-    # fluid counts Noam's steps from 1.
-    "noam": "NoamDecay({d_model}, {warmup_steps}{learning_rate:?learning_rate}, last_epoch=0)",
-    "exponential": "ExponentialDecay({learning_rate}, "
-    "gamma={decay_rate:(} ** (1 / {decay_steps:(}))",
-    "exponential staircase": "StepDecay({learning_rate}, int({decay_steps}), gamma={decay_rate})",
-    "naturalexp": "NaturalExpDecay({learning_rate}, gamma={decay_rate:(} / {decay_steps:(})",
-    "naturalexp staircase": "StepDecay({learning_rate}, int({decay_steps}), "
-    "gamma=math.exp(-{decay_rate:(}))",
-    "inversetime": "InverseTimeDecay({learning_rate}, gamma={decay_rate:(} / {decay_steps:(})",
-    "inversetime staircase": "LambdaDecay({learning_rate}, "
-    "lambda n, rate={decay_rate}, every={decay_steps}: 1 / (1 + rate * (n // every)))",
-    "polynomial": "PolynomialDecay({learning_rate}, {decay_steps}{end_learning_rate:?end_lr}"
-    "{power:?power}{cycle:?cycle})",
-    "cosine": "LambdaDecay({learning_rate}, lambda n, every={step_each_epoch}, epochs={epochs}: "
-    "(math.cos(n // every * math.pi / epochs) + 1) / 2)",
-}
-_SCHEDULE = re.compile(r"fluid\.(?:layers\.(\w+)_decay|dygraph\.(\w+)Decay)")
+_SCHEDULE = re.compile(r"fluid\.(layers\.\w+_decay|dygraph\.\w+Decay)")
+_BY_EPOCH = re.compile(r"fluid\.dygraph\.(Step|MultiStep|Lambda)Decay")
+_RESTORES = r"fluid\.(load|set_program_state|io\.load_(persistables|vars))"
+IN_PROGRAM = "rate in the program"
+"""The mark of a file in which some optimizer gets its rate through ``with_rate``."""
 _BASE = "paddle.optimizer.lr.LRScheduler"
 
 
-def _kind(job: Job, node: ast.AST) -> str | None:
-    match = _SCHEDULE.fullmatch(job.names.called(node))
-    kind = (match[1] or match[2]).replace("_", "").lower() if match else None
-    return kind if kind in _TEMPLATES else None
+def _is_schedule(job: Job, node: ast.AST) -> bool:
+    api = job.names.called(node)
+    return bool(_SCHEDULE.fullmatch(api)) and api in mapping.rows() and not is_by_epoch(job, node)
+
+
+def is_by_epoch(job: Job, node: ast.AST) -> bool:
+    """The script advances these itself."""
+    return bool(_BY_EPOCH.fullmatch(job.names.called(node)))
 
 
 def _is_number(job: Job, node: ast.AST, depth: int = 0) -> bool:
@@ -51,33 +42,58 @@ def _is_number(job: Job, node: ast.AST, depth: int = 0) -> bool:
         )
     if isinstance(node, ast.Call):
         return order.is_plain_call(node) or job.names.called(node).startswith("math.")
+    parent = job.source.parent.get(node)
+    if isinstance(parent, ast.AugAssign) and node is parent.target and depth < 8:
+        earlier = [b for b in job.names.bindings(getattr(node, "id", ""), node) if b is not node]
+        made = [job.source.parent[b] for b in earlier]
+        values = [parent.value, *(m.value for m in made if isinstance(m, ast.Assign))]
+        return all(_is_number(job, v, depth + 4) for m in values for v in job.flow.values(m))
     return True
 
 
-def convert(job: Job, optimizer: ast.Call, rate: ast.expr, movable: Container[str]) -> None:
+def convert(job: Job, optimizer: ast.Call, rate: ast.expr) -> None:
     values = job.flow.values(rate)
-    schedules = [v for v in values if isinstance(v, ast.Call) and _kind(job, v)]
-    if not all(value in schedules or _is_number(job, value) for value in values):
-        raise Unsure("optimizer.variable-rate")
-    if not schedules:
+    schedules = [v for v in values if isinstance(v, ast.Call) and _is_schedule(job, v)]
+    others = [v for v in values if v not in schedules and not is_by_epoch(job, v)]
+    plain = all(_is_number(job, value) for value in others)
+    if plain and not schedules:
         if any(isinstance(value, ast.arg) for value in values):
             job.report(rate, "optimizer.assumed-rate")
         return
+    with suppress(Unsure), job.atomic():
+        if plain:
+            return _step_by_hand(job, optimizer, schedules)
+    _leave_to_helper(job, optimizer, rate, schedules)
+
+
+def _leave_to_helper(
+    job: Job, optimizer: ast.Call, rate: ast.expr, schedules: list[ast.Call]
+) -> None:
+    """The rate stays a part of the program, or advances within ``minimize``, as it did."""
+    if job.modes.at(optimizer) is None and "parameter_list" in job.arguments(optimizer):
+        for schedule in schedules:
+            job.mark(SCHEDULER, schedule)
+    job.edit.extract(optimizer, rate, "1.0", job.helper("with_rate"))
+    job.mark(IN_PROGRAM, job.source.tree)
+    job.report(rate, "lr-schedule.helper")
+
+
+def _step_by_hand(job: Job, optimizer: ast.Call, schedules: list[ast.Call]) -> None:
     uses = job.optimizers.uses(optimizer)
     steps = [job.source.parent[use] for use in uses if use.attr in ("minimize", "apply_gradients")]
-    if not steps or optimizer in job.optimizers.returned:
-        raise Unsure("lr-schedule.no-step")
-    # A 2.x scheduler would be refused by an optimizer of another branch that stays fluid's.
-    for other in job.names.calls(r"fluid\.optimizer\.\w+"):
-        given = keyword(other, "learning_rate", 0)
-        shares = given and any(value in schedules for value in job.flow.values(given))
-        if shares and job.names.called(other) not in movable:
-            raise Unsure("lr-schedule.read-elsewhere")
+    if not steps or optimizer in job.optimizers.returned | job.optimizers.handed_over:
+        raise _no_step()
     mode = job.modes.at(steps[0])
+    if mode is None or (mode == "static" and len(job.optimizers.steps) > 1):
+        raise _no_step()
+    # A checkpoint of the program restores fluid's count of steps, and not a scheduler's.
+    if mode == "static" and job.names.calls(_RESTORES):
+        raise _no_step()
+    if any(use.attr == "_global_learning_rate" for use in uses):
+        raise _no_step()
     for schedule in schedules:
         _check_private_to(job, schedule, steps)
-    if mode is None or (mode == "static" and len(job.optimizers.steps) > 1):
-        raise Unsure("lr-schedule.no-step")
+        job.mark(SCHEDULER, schedule)
     for step in steps:
         assert isinstance(step, ast.Call)
         if job.mark("stepped", step):
@@ -89,12 +105,16 @@ def convert(job: Job, optimizer: ast.Call, rate: ast.expr, movable: Container[st
             job.report(schedule, "lr-schedule.stepped")
 
 
+def _no_step() -> Unsure:
+    return Unsure("lr-schedule.helper")
+
+
 def _rates(job: Job, step: ast.AST) -> list[ast.expr | None]:
     """The learning rate of each optimizer that reaches a step."""
     assert isinstance(step, ast.Call)
     reach = job.optimizers.reach(receiver(step))
     if reach.unknown:
-        raise Unsure("lr-schedule.no-step")
+        raise _no_step()
     calls = (origin.node for origin in reach.built)
     return [keyword(call, "learning_rate", 0) for call in calls if isinstance(call, ast.Call)]
 
@@ -114,37 +134,18 @@ def _check_private_to(job: Job, schedule: ast.Call, steps: list[ast.AST]) -> Non
             or (isinstance(call, ast.Call) and job.flow.callee(call))
         )
         if not passed_on and schedule in job.flow.values(node):
-            raise Unsure("lr-schedule.read-elsewhere")
+            raise _no_step()
 
 
 def _fill(job: Job, schedule: ast.Call) -> list[Piece]:
-    kind, arguments = _kind(job, schedule), job.arguments(schedule)
-    assert kind
-    stairs = arguments.get("staircase", ast.Constant(False))
-    usual = {"begin": int(kind == "noam"), "step": 1}
-    if not isinstance(stairs, ast.Constant) or not all(
-        is_literal(arguments[name], value) for name, value in usual.items() if name in arguments
-    ):
-        raise Unsure("optimizer.variable-rate")
-    base = arguments.get("learning_rate")
+    site = Site(job, schedule, mapping.rows()[job.names.called(schedule)])
+    base = site.given.get("learning_rate")
     if base and not all(_is_number(job, value) for value in job.flow.values(base)):
-        raise Unsure("optimizer.variable-rate")
-    return _render(job, _TEMPLATES[f"{kind} staircase" if stairs.value else kind], arguments)
-
-
-def _render(job: Job, template: str, arguments: Arguments) -> list[Piece]:
-    pieces: list[Piece] = ["paddle.optimizer.lr."]
-    for text, name, form, _ in Formatter().parse(template):
-        pieces.append(text)
-        optional = bool(form) and str(form).startswith("?")
-        if name in arguments:
-            pieces += [
-                f", {str(form)[1:]}=" * optional,
-                *job.edit.copy(arguments[name], form == "("),
-            ]
-        elif name and not optional:
-            raise Unsure("optimizer.variable-rate")
-    return pieces
+        raise _no_step()
+    form = site.form()
+    if form.is_name:
+        raise _no_step()
+    return template.fill(site, form)
 
 
 def _training_run(job: Job) -> ast.Call:
@@ -154,22 +155,26 @@ def _training_run(job: Job) -> ast.Call:
         program = keyword(call, "program", 0)
         if not program or not re.search("start", ast.unparse(program), re.IGNORECASE):
             runs.append(call)
-    if len(runs) != 1 or not order.loops(job.source, runs[0]):
-        raise Unsure("lr-schedule.no-step")
+    if len(runs) != 1 or not order.loops(job.source, runs[0]) or _is_cloned(job):
+        raise _no_step()
     program = keyword(runs[0], "program", 0)
     made = [ast.unparse(value) for value in job.flow.values(program)] if program else []
     if not all(re.search(r"(\bProgram|main_program)\(\)$", text) for text in made):
-        raise Unsure("lr-schedule.no-step")
+        raise _no_step()
     return runs[0]
+
+
+def _is_cloned(job: Job) -> bool:
+    return bool(job.source.method_calls("clone"))
 
 
 def _add_step(job: Job, step: ast.Call, at: ast.Call) -> None:
     source = job.source
     statement, rates = source.statement(at), _rates(job, step)
     if getattr(statement, "value", None) is None or isinstance(statement, ast.Return):
-        raise Unsure("lr-schedule.no-step")
+        raise _no_step()
     values = [value for rate in rates if rate for value in job.flow.values(rate)]
-    always = all(rates) and all(_kind(job, value) for value in values)
+    always = all(rates) and all(_is_schedule(job, value) for value in values)
     first = rates[0]
     name = order.path(first) if first else None
     if name and all(r and order.path(r) == name and _names_it(job, r, at) for r in rates):
@@ -177,7 +182,7 @@ def _add_step(job: Job, step: ast.Call, at: ast.Call) -> None:
     elif (
         len(rates) == 1
         and isinstance(first, ast.Call)
-        and _kind(job, first)
+        and _is_schedule(job, first)
         and _can_name(job, first, at)
     ):
         name = job.fresh_name("scheduler", at)
@@ -188,7 +193,7 @@ def _add_step(job: Job, step: ast.Call, at: ast.Call) -> None:
         name = f"{holder}._learning_rate"
         job.report(step, "lr-schedule.private")
     else:
-        raise Unsure("lr-schedule.no-step")
+        raise _no_step()
     if always and len(rates) == 1:
         job.edit.after(statement, [f"{name}.step()"])
     else:

@@ -53,11 +53,11 @@ def _migrate(job: Job, scope: ast.AST, settings: list[Setting]) -> None:
         if len(reasons) > 1:
             raise Unsure("clip-unsure.order")
         if reason := next(iter(reasons), None):
-            _bury(job, setting, reason, steps)
+            _bury(job, setting, reason)
         elif not steps and later_steps(job, setting, []):
-            _bury(job, setting, "dead-clip.overridden", [])
+            _bury(job, setting, "dead-clip.overridden")
         elif not steps and earlier and not _builds_later(job, setting):
-            _bury(job, setting, "dead-clip.too-late", earlier)
+            _bury(job, setting, "dead-clip.too-late")
         else:
             groups[tuple(steps)].append(setting)
     claimed = [step for steps_of_group in groups for step in steps_of_group]
@@ -72,9 +72,8 @@ def _builds_later(job: Job, setting: Setting) -> bool:
     return any(order.precedes(job.source, setting.at, call) for call in calls)
 
 
-def _bury(job: Job, setting: Setting, reason: str, steps: list[Step]) -> None:
+def _bury(job: Job, setting: Setting, reason: str) -> None:
     job.edit.remove(job.source.statement(setting.call))
-    placement.mark_carriers(job, (step.call for step in steps))
     _ignore_need_clip(job, setting)
     job.mark(clip_classes.REMOVED, setting.call)
     job.report(setting.call, reason)

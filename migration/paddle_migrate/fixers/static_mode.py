@@ -11,6 +11,11 @@ from ..analysis.signatures import keyword
 from ..errors import Unsure
 from ..job import Job
 
+STATIC_FILE = "static file"
+"""The mark of a module that builds or runs a static graph."""
+ENTRY = "enters static mode"
+"""The mark of the statement before which a script is in static mode."""
+
 
 def fix(job: Job) -> None:
     source = job.source
@@ -21,7 +26,11 @@ def fix(job: Job) -> None:
         # The network may be built in another file. In dygraph mode this call would raise.
         optimizers = job.names.calls(r"fluid\.optimizer\.\w+")
         static += [call.func for call in optimizers if not keyword(call, "parameter_list")]
-    if not static or job.names.calls(r"paddle\.(enable|disable)_static"):
+    if not static:
+        return
+    job.mark(STATIC_FILE, source.tree)
+    if switches := job.names.calls(r"paddle\.(enable|disable)_static"):
+        job.mark(ENTRY, source.statement(switches[0]))
         return
     guards = [s for s in source.tree.body if _is_main_guard(s)]
     running = [s for s in source.tree.body if s not in guards and _reaches(job, s, static, 0)]
@@ -39,6 +48,7 @@ def fix(job: Job) -> None:
         first = inner
     with suppress(Unsure):
         job.edit.before(first, ["paddle.enable_static()"])
+        job.mark(ENTRY, first)
         return job.report(first, "enable-static.added")
     job.report(first, "enable-static.by-hand")
 

@@ -1,7 +1,7 @@
 """A form's template, filled with a call's arguments and laid out as the call was."""
 
 import ast
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 
 from .. import mapping
 from ..analysis.names import is_fluid
@@ -15,9 +15,8 @@ _TIGHT = (ast.Name, ast.Attribute, ast.Call, ast.Subscript, ast.List, ast.Consta
 _LOOSE = (ast.stmt, ast.keyword, ast.List, ast.Tuple, ast.Dict, ast.withitem)
 
 
-def fill(site: Site, form: Form, values: Mapping[str, Sequence[Piece]] = {}) -> list[Piece]:
-    """``values`` stand in for names of the template."""
-    filler = _Filler(site, form, values)
+def fill(site: Site, form: Form) -> list[Piece]:
+    filler = _Filler(site, form)
     root = filler.folded(form.template)
     pieces = filler.render(root)
     filler.check_order()
@@ -27,15 +26,16 @@ def fill(site: Site, form: Form, values: Mapping[str, Sequence[Piece]] = {}) -> 
 
 
 class _Filler:
-    def __init__(self, site: Site, form: Form, values: Mapping[str, Sequence[Piece]]) -> None:
-        self.site, self.job, self.text, self.values = site, site.job, form.new, values
+    def __init__(self, site: Site, form: Form) -> None:
+        self.site, self.job, self.text = site, site.job, form.new
         self.written: list[ast.expr] = []
         calls = [node for node in ast.walk(form.template) if isinstance(node, ast.Call)]
         # The call that takes most of the arguments inherits their line breaks and comments.
         self.main = max(calls, key=self._share, default=None)
 
     def _share(self, call: ast.Call) -> int:
-        return sum(self._source_of(part) is not None for part in (*call.args, *call.keywords))
+        parts: list[Argument] = [*call.args, *call.keywords]
+        return sum(self._source_of(part) is not None for part in parts)
 
     def _source_of(self, part: Argument) -> ast.expr | None:
         """The first of the user's arguments that a part of the template holds."""
@@ -79,8 +79,6 @@ class _Filler:
 
     def _name(self, name: str, operand: bool) -> list[Piece]:
         site = self.site
-        if name in self.values:
-            return list(self.values[name])
         if given := site.given.get(name):
             self.written.append(given)
             if operand or isinstance(given, ast.NamedExpr | ast.Yield):
