@@ -64,7 +64,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--rtol",
         type=_above_zero(float, "a number"),
-        default=1e-4,
+        default=1e-3,
         help="the relative difference that still counts as agreement (default: %(default)s)",
     )
     parser.add_argument(

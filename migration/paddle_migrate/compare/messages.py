@@ -30,8 +30,8 @@ _TEXTS = {
     "plot-folder": ("--plot: there is no folder {path}", "--plot：目录 {path} 不存在"),
     "plot-failed": ("--plot: cannot write {path}: {cause}", "--plot：无法写入 {path}：{cause}"),
     "raised": (
-        "the {side} script, {script}, failed after {steps} step(s):",
-        "{side}脚本 {script} 在完成 {steps} 步后出错：",
+        "the {side} script, {script}, failed after {steps} step(s)",
+        "{side}脚本 {script} 在完成 {steps} 步后出错",
     ),
     "exited": (
         "the {side} script, {script}, exited with status {status} after {steps} step(s)",
@@ -63,10 +63,11 @@ _TEXTS = {
         "如果它需要参数，请写在 -- 之后",
     ),
     "unobservable": (
-        "compare could not follow the {side} script, {script}; the fault is not the script's:",
-        "compare 无法跟踪{side}脚本 {script}，问题不在脚本本身：",
+        "compare could not follow the {side} script, {script}; the fault is not the script's",
+        "compare 无法跟踪{side}脚本 {script}，问题不在脚本本身",
     ),
     "output": ("The end of its output:", "脚本输出的最后部分："),
+    "error": ("The error:", "错误信息："),
     # The verdict.
     "agree": (
         "The runs agree for {steps} step(s), to a relative {rtol:g}.",
@@ -113,6 +114,10 @@ _TEXTS = {
         "从 Paddle 2.0 起 Adam 的 epsilon 作用方式不同，仅此一点就可能造成较小的差异，"
         "参见 paddle-migrate explain adam-epsilon。",
     ),
+    "drift": (
+        "The gap grew little by little, as it also does when training amplifies rounding.",
+        "差异是逐步增大的；训练过程放大舍入误差时也会如此。",
+    ),
     # Why a difference says nothing about the migration.
     "dropout": (
         "The {side} script uses dropout, and each release draws its own masks. Set the rate to 0 "
@@ -139,6 +144,12 @@ _TEXTS = {
     "overwritten": (
         "The new script changed these weights after they were copied from the old run: {names}.",
         "以下权重从旧脚本复制过来之后，又被新脚本改写：{names}。",
+    ),
+    "noise": (
+        "The updates differ only in {names}, where the gradient is mere rounding, which Adam and "
+        "its kin scale up. A bias before batch norm is such a weight: drop it in both scripts.",
+        "更新量的差异只出现在 {names} 上，其梯度只是舍入误差，而 Adam 一类的优化器会将其放大。"
+        "批归一化之前的偏置就是这样的参数：请在两个脚本中都去掉它。",
     ),
     "not-finite": (
         "Both runs reach NaN or infinity at step {step}.",
@@ -180,6 +191,10 @@ _TEXTS = {
         "threshold in both scripts, or raise --steps.",
         "没有观察到裁剪生效，因此这次比较几乎不能说明裁剪是否正确。"
         "请调低两个脚本的阈值，或调大 --steps。",
+    ),
+    "no-clip": (
+        "Neither script applies a clip, so this check proves little about clipping.",
+        "两个脚本都没有应用裁剪，因此这次比较几乎不能说明裁剪是否正确。",
     ),
     # What became of each run's clip.
     "clip-bit": (

@@ -72,7 +72,8 @@ def draw(comparison: Comparison) -> "Figure":
     gap.set_ylim(0, 4)
     gap.set_yticks([0, 1e-8, 1e-6, 1e-4, 1e-2, 1])
     update.set_ylim(bottom=0)
-    gradient.set_ylim(bottom=0)
+    if any(_drawable(step.applied) > 0 for step in comparison.old.steps):
+        gradient.set_yscale("log")
     titles = ("Loss", "Size of the update", "Gradient norm", "Relative gap between the updates")
     for axes, title in zip(panels, titles, strict=True):
         axes.set_title(title, fontsize="medium")

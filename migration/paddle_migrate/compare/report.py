@@ -139,10 +139,9 @@ def as_json(comparison: Comparison, language: str) -> str:
 
 def failure_text(failure: CannotCompare, language: str) -> str:
     lines = [f"paddle-migrate: {failure.message.text(language)}"]
-    if failure.error:
-        lines.append(textwrap.indent(failure.error, "    "))
-    if failure.output:
-        lines += [say("output").text(language), textwrap.indent(failure.output, "    ")]
+    for heading, text in (("output", failure.output), ("error", failure.error)):
+        if text:
+            lines += [say(heading).text(language), textwrap.indent(text, "    ")]
     return "".join(f"{line}\n" for line in lines)
 
 

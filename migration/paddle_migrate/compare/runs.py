@@ -47,6 +47,14 @@ class Weight:
         return self.path or self.name
 
 
+class Gradient(NamedTuple):
+    """The norms of one weight's gradient: as backward left it, and as the optimizer got it."""
+
+    weight: int | None
+    raw: float | None
+    applied: float
+
+
 class Update(NamedTuple):
     norm: float
     sketch: Sequence[float]
@@ -62,8 +70,7 @@ class Statistic(NamedTuple):
 class Step:
     mode: str
     loss: float | None
-    # For each parameter, the norm of its gradient after backward, and as the optimizer got it.
-    gradients: Sequence[tuple[float | None, float]]
+    gradients: Sequence[Gradient]
     updates: Mapping[int, Update]
     statistics: Mapping[int, Statistic]
     inputs: Sequence[Sequence[float]]
@@ -74,16 +81,18 @@ class Step:
 
     @property
     def raw(self) -> float | None:
-        norms = [raw for raw, _ in self.gradients if raw is not None]
+        norms = [raw for _, raw, _ in self.gradients if raw is not None]
         return math.hypot(*norms) if norms and len(norms) == len(self.gradients) else None
 
     @property
     def applied(self) -> float | None:
-        return math.hypot(*(applied for _, applied in self.gradients)) if self.gradients else None
+        return (
+            math.hypot(*(applied for _, _, applied in self.gradients)) if self.gradients else None
+        )
 
     @property
     def bit(self) -> bool | None:
-        for raw, applied in self.gradients:
+        for _, raw, applied in self.gradients:
             measured = raw is not None and not math.isnan(raw + applied)
             if measured and not math.isclose(raw or 0.0, applied, rel_tol=_BITE, abs_tol=1e-18):
                 return True
@@ -132,6 +141,7 @@ def _read(journal: Path, run: Run) -> dict[str, Any]:
             case "step":
                 for name, kind in (("updates", Update), ("statistics", Statistic)):
                     fields[name] = {int(i): kind(**value) for i, value in fields[name].items()}
+                fields["gradients"] = [Gradient(*values) for values in fields["gradients"]]
                 run.steps.append(Step(**fields))
             case "end":
                 end = fields

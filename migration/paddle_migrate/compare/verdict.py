@@ -1,7 +1,7 @@
 """Where two runs part, and whether that says anything about the migration."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import NamedTuple
@@ -15,6 +15,9 @@ _LOSS_FLOOR = 1e-6
 # State that a script feeds back in carries the rounding of the steps before.
 _SAME_DATA = 1e-2
 _NAMES_SHOWN = 5
+_CREEP = 20
+# A gradient under this share of the whole is what is left of terms that cancel.
+_NOISE = 1e-5
 _STILL = Update(0.0, (), 0.0)
 
 
@@ -78,9 +81,11 @@ def _same_data(old: Step, new: Step) -> bool:
 
 
 def _same_backward(old: Step, new: Step, rtol: float) -> bool:
-    if old.raw is None or new.raw is None:
+    if old.raw is None or new.raw is None or not math.isfinite(old.raw + new.raw):
         return False
-    norms = [sorted((raw or 0.0 for raw, _ in step.gradients), reverse=True) for step in (old, new)]
+    norms = [
+        sorted((raw or 0.0 for _, raw, _ in step.gradients), reverse=True) for step in (old, new)
+    ]
     return _distance(*norms) <= rtol * max(old.raw, new.raw)
 
 
@@ -90,11 +95,14 @@ class _Judge:
         self.sides = (("old", old), ("new", new))
         self.left_over = (("old", pairing.old_left), ("new", pairing.new_left))
 
-    def updates(self, old: Step, new: Step) -> tuple[float, Message | None]:
+    def updates(
+        self, old: Step, new: Step, without: Container[int] = ()
+    ) -> tuple[float, Message | None]:
         """The updates are compared as vectors: two of one size may point different ways."""
         pairs = [
             (self.old.weights[o], old.updates.get(o, _STILL), new.updates.get(n, _STILL))
             for n, o in self.pairing.pairs.items()
+            if o not in without
         ]
         gaps = [
             (max(_distance(a.sketch, b.sketch), abs(a.norm - b.norm)), weight.label)
@@ -132,10 +140,13 @@ class _Judge:
         """Under Adam, a lost clip can leave the first updates as they were, but not these."""
         if old.raw is None or new.raw is None or old.applied is None or new.applied is None:
             return
+        if not _same_backward(old, new, self.rtol):
+            return
         if _close(old.applied, new.applied, self.rtol):
-            if update_differs:
+            applied = [sorted(g.applied for g in step.gradients)[::-1] for step in (old, new)]
+            if update_differs and _distance(*applied) <= self.rtol * old.applied:
                 yield say("optimizer")
-        elif _same_backward(old, new, self.rtol) and (old.bit or new.bit):
+        elif old.bit or new.bit:
             yield say("clip", raw=old.raw, old=old.applied, new=new.applied)
 
     def row(self, number: int, old: Step | None, new: Step | None) -> Row:
@@ -157,10 +168,25 @@ class _Judge:
         hints += [] if found else self.statistics(old, new)
         return Row(number, old, new, gap, [*found, *filter(None, [update]), *hints])
 
+    def noise(self, old: Step, new: Step, differences: list[Message]) -> list[Weight]:
+        """The weights whose gradient is only rounding, if the whole difference is in them."""
+
+        def noisy(step: Step) -> set[int | None]:
+            limit = _NOISE * (step.raw or 0.0)
+            return {weight for weight, raw, _ in step.gradients if raw and raw < limit}
+
+        if {found.id for found in differences} - {"optimizer"} != {"update"}:
+            return []
+        olds, news = noisy(old), noisy(new)
+        both = [o for n, o in self.pairing.pairs.items() if o in olds and n in news]
+        return [self.old.weights[o] for o in both] if not self.updates(old, new, both)[1] else []
+
     def doubts(self, row: Row) -> Iterator[Message]:
         """What would make the runs differ at this step even if the migration were right."""
         if row.old is None or row.new is None:
             return
+        if noisy := self.noise(row.old, row.new, row.differences):
+            yield say("noise", names=_listed(noisy))
         # Equal losses alone would not do: an untrained model has much the same loss on anything.
         same_loss = all(found.id != "loss" for found in row.differences)
         if same_loss and _same_backward(row.old, row.new, self.rtol):
@@ -180,20 +206,31 @@ class _Judge:
         if overwritten := [weight for weight in self.new.weights.values() if weight.overwritten]:
             yield say("overwritten", names=_listed(overwritten))
 
-    def changed_adam(self) -> bool:
-        def adams(run: Run) -> set[bool]:
+    def suspects(self, row: Row) -> Iterator[Message]:
+        """Known causes of a small gap that starts in the updates."""
+
+        def fluid_adams(run: Run) -> set[bool]:
             return {".fluid." in name for name in run.noticed("optimizer") if "Adam" in name}
 
-        return adams(self.old) == {True} and adams(self.new) == {False}
+        found = {difference.id for difference in row.differences}
+        if row.gap is None or "update" not in found or "clip" in found:
+            return
+        at = row.number - 2
+        earlier = self.updates(self.old.steps[at], self.new.steps[at])[0] if at >= 0 else 0.0
+        # A fault makes the gap jump.
+        crept = row.gap < _CREEP * earlier
+        if fluid_adams(self.old) == {True} and fluid_adams(self.new) == {False}:
+            if crept or "optimizer" in found:
+                yield say("adam")
+        elif crept:
+            yield say("drift")
 
     def outcome(self, rows: Iterable[Row]) -> tuple[str, int | None, list[Message]]:
         for row in rows:
             if row.differences:
                 if doubts := list(self.doubts(row)):
                     return "meaningless", row.number, doubts
-                adam = any(found.id == "optimizer" for found in row.differences)
-                hint = [say("adam")] if adam and self.changed_adam() else []
-                return "part", row.number, row.differences + hint
+                return "part", row.number, [*row.differences, *self.suspects(row)]
             if row.old and not _finite(row.old):
                 return "meaningless", row.number, [say("not-finite", step=row.number)]
         if not any(step.updates for _, run in self.sides for step in run.steps):
@@ -219,7 +256,8 @@ class _Judge:
             if any(run.noticed(kind) for _, run in self.sides for kind in ("dropout", "random")):
                 yield say("same-draws")
             if not self.old.bites and not self.new.bites:
-                yield say("never-bit")
+                absent = {self.old.clip, self.new.clip} <= {"dead", "none"}
+                yield say("no-clip" if absent else "never-bit")
 
 
 def judge(old: Run, new: Run, pairing: Pairing, rtol: float, asked: int) -> Comparison:

@@ -9,7 +9,7 @@ import re
 from typing import Any
 
 from .journal import Journal
-from .patching import Around, find_all, wrap
+from .patching import find_all, wrap
 
 _MODULES = ("paddle.fluid.clip", "paddle.fluid.dygraph_grad_clip", "paddle.nn.clip")
 _CLASS = re.compile(r"(GradientClip|GradClip|ClipGrad)By(Value|Norm|GlobalNorm)")
@@ -18,12 +18,21 @@ _USES = ("__call__", "_create_operators", "_dygraph_clip", "_static_clip", "_pir
 
 
 def watch(journal: Journal) -> None:
-    def noting(kind: str) -> Around:
-        def around(original: Any, clip: Any, *args: Any, **kwargs: Any) -> Any:
-            journal.notice(kind, type(clip).__name__)
-            return original(clip, *args, **kwargs)
+    watched: set[type] = set()
 
-        return around
+    def applied(original: Any, clip: Any, *args: Any, **kwargs: Any) -> Any:
+        journal.notice("clip applied", type(clip).__name__)
+        return original(clip, *args, **kwargs)
+
+    def made(original: Any, clip: Any, *args: Any, **kwargs: Any) -> Any:
+        journal.notice("clip made", type(clip).__name__)
+        # The class of the object, since a script's subclass may replace any of these methods.
+        if type(clip) not in watched:
+            watched.add(type(clip))
+            for method in _USES:
+                if hasattr(clip, method):
+                    wrap(journal, type(clip), method, applied)
+        return original(clip, *args, **kwargs)
 
     classes = {
         value
@@ -32,6 +41,4 @@ def watch(journal: Journal) -> None:
         if _CLASS.fullmatch(name)
     }
     for clip_class in classes:
-        wrap(journal, clip_class, "__init__", noting("clip made"))
-        for method in _USES:
-            wrap(journal, clip_class, method, noting("clip applied"))
+        wrap(journal, clip_class, "__init__", made)

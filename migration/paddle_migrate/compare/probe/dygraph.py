@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from contextlib import contextmanager
 from typing import Any, Iterator
 
 import numpy as np
@@ -22,6 +23,10 @@ from .patching import (
 from .weights import Movement, Weight, Weights
 
 _STEPS = ("minimize", "step", "apply_gradients", "apply_optimize", "_apply_optimize")
+_TRANSLATORS = (
+    "paddle.jit.dy2static.program_translator.StaticFunction",
+    "paddle.fluid.dygraph.dygraph_to_static.program_translator.StaticFunction",
+)
 _LOADERS = (
     "paddle.fluid.reader.DygraphGeneratorLoader",
     "paddle.base.reader.DygraphGeneratorLoader",
@@ -72,6 +77,7 @@ class Dygraph:
     def __init__(self, journal: Journal, weights: Weights) -> None:
         self.journal, self.weights = journal, weights
         self.layer_class = find("paddle.nn.Layer", "paddle.fluid.dygraph.Layer")
+        self.plain_call = self.layer_class.__call__
         self.known: dict[int, tuple[Any, Weight]] = {}
         self.watched_classes: set[type] = set()
         self.stepping = False
@@ -93,6 +99,8 @@ class Dygraph:
         wrap(journal, find("paddle.autograd"), "backward", self.backward)
         wrap(journal, core("layer_helper_base.LayerHelperBase"), "create_parameter", self.create)
         wrap(journal, self.layer_class, "__call__", self.call)
+        wrap(journal, find("paddle.nn.layer.rnn.RNNBase"), "flatten_parameters", self.flatten)
+        wrap(journal, find(*_TRANSLATORS), "__call__", self.translated)
         for base in optimizer_bases():
             wrap(journal, base, "__init__", self.new_optimizer)
         watch_applied_gradients(journal, self.see_applied)
@@ -123,6 +131,11 @@ class Dygraph:
                 self.weights.hand_over([self.weight(parameter)])
         return parameter
 
+    def flatten(self, original: Any, *args: Any, **kwargs: Any) -> Any:
+        """Hides the parameter that an LSTM makes as a second view of its other ones."""
+        with self.journal.deaf():
+            return original(*args, **kwargs)
+
     def set_value(self, original: Any, tensor: Any, *args: Any, **kwargs: Any) -> Any:
         result = original(tensor, *args, **kwargs)
         if id(tensor) in self.known:
@@ -145,15 +158,26 @@ class Dygraph:
             return original(layer, *args, **kwargs)
         with self.journal.observing():
             self.weights.hand_over(self.survey(layer))
-        # Inner layers run unwatched, so that to_static does not try to translate the probe.
-        watched, self.layer_class.__call__ = self.layer_class.__call__, original
-        try:
+        with self.inner_layers_unwatched():
             result = original(layer, *args, **kwargs)
-        finally:
-            self.layer_class.__call__ = watched
         with self.journal.observing():
             self.survey(layer)
         return result
+
+    @contextmanager
+    def inner_layers_unwatched(self) -> Iterator[None]:
+        watched, self.layer_class.__call__ = self.layer_class.__call__, self.plain_call
+        try:
+            yield
+        finally:
+            self.layer_class.__call__ = watched
+
+    def translated(self, original: Any, *args: Any, **kwargs: Any) -> Any:
+        """Keeps out of ``to_static``, which would translate the probe along with the model."""
+        with self.journal.observing():
+            self.weights.hand_over(self.all_weights())
+        with self.journal.deaf(), self.inner_layers_unwatched():
+            return original(*args, **kwargs)
 
     def data(self, original: Any, *args: Any, **kwargs: Any) -> Any:
         result = original(*args, **kwargs)
@@ -219,7 +243,11 @@ class Dygraph:
         with self.journal.observing():
             self.loss_is_spent = True
             gradients = [
-                [self.raw.get(key), applied]
+                [
+                    self.known[key][1].index if key in self.known else None,
+                    self.raw.get(key),
+                    applied,
+                ]
                 for key, applied in self.applied.items()
                 if applied is not None
             ]

@@ -27,18 +27,24 @@ class Journal:
     @property
     def listening(self) -> bool:
         """False in a forked data worker, and for the probe's own calls of Paddle."""
-        return os.getpid() == self._process and not getattr(self._thread, "busy", False)
+        return os.getpid() == self._process and not getattr(self._thread, "deaf", False)
+
+    @contextmanager
+    def deaf(self) -> Iterator[None]:
+        was, self._thread.deaf = getattr(self._thread, "deaf", False), True
+        try:
+            yield
+        finally:
+            self._thread.deaf = was
 
     @contextmanager
     def observing(self) -> Iterator[None]:
         """Around the probe's own work, whose faults the script must not catch or be blamed for."""
-        was, self._thread.busy = getattr(self._thread, "busy", False), True
         try:
-            yield
+            with self.deaf():
+                yield
         except Exception:
             self.end("unobservable", error=traceback.format_exc())
-        finally:
-            self._thread.busy = was
 
     def write(self, event: str, **fields: Any) -> None:
         if os.getpid() == self._process:

@@ -22,6 +22,7 @@ _NEW_IR_OPTIMIZERS = frozenset(
 class Tap(NamedTuple):
     """What to fetch for one parameter: names in the old IR, values in the new."""
 
+    parameter: str
     loss: Any
     raw: Any
     applied: Any
@@ -29,6 +30,7 @@ class Tap(NamedTuple):
 
 class Contents(NamedTuple):
     trains: bool
+    # Only those that an operator reads. An LSTM's flat view of its weights, for one, is left out.
     parameters: list[str]
     taps: list[Tap]
     # What a reader inside the program delivers.
@@ -50,7 +52,7 @@ def tap(parameter: Any, gradient: Any, number: int) -> Any:
             if gradient.is_selected_row_type():
                 merged = paddle.nn.clip.merge_selected_rows(gradient)
                 gradient = paddle.nn.clip.get_tensor_from_selected_rows(merged)
-            return paddle.sum(paddle.square(gradient))
+            return paddle.sum(paddle.square(gradient), dtype="float64")
     program = gradient.block.program
     block = program.current_block()
     if block.idx != 0:
@@ -60,7 +62,7 @@ def tap(parameter: Any, gradient: Any, number: int) -> Any:
     def append(operator: str, source: Any, attrs: Any = None, **kind: Any) -> Any:
         # Not persistable, or the script's checkpoints would have to hold it.
         name = f"paddle_migrate_{number}_{operator}"
-        result = block.create_var(name=name, dtype=gradient.dtype, stop_gradient=True, **kind)
+        result = block.create_var(name=name, stop_gradient=True, **{"dtype": source.dtype, **kind})
         block.append_op(type=operator, inputs={"X": source}, outputs={"Out": result}, attrs=attrs)
         return result
 
@@ -70,8 +72,11 @@ def tap(parameter: Any, gradient: Any, number: int) -> Any:
         if gradient.type == kinds.SELECTED_ROWS:
             merged = append("merge_selected_rows", gradient, type=kinds.SELECTED_ROWS)
             dense = append("get_tensor_from_selected_rows", merged)
+        # Summed in float32, the squares of a large table are off in the fourth digit.
+        types = {"in_dtype": gradient.dtype, "out_dtype": kinds.FP64}
+        squares = append("cast", append("square", dense), types, dtype=kinds.FP64)
         everything = {"dim": [0], "keep_dim": False, "reduce_all": True}
-        return append("reduce_sum", append("square", dense), everything).name
+        return append("reduce_sum", squares, everything).name
 
 
 def _chance(operator: str, attrs: dict[str, Any]) -> Iterator[tuple[str, str]]:
@@ -86,6 +91,7 @@ def _chance(operator: str, attrs: dict[str, Any]) -> Iterator[tuple[str, str]]:
 
 def _read_old(program: Any, taps: list[Tap]) -> Contents:
     operators = [operator for block in program.blocks for operator in block.ops]
+    used = {name for operator in operators for name in operator.input_arg_names}
     written = {name for op in program.global_block().ops for name in op.output_arg_names}
     inputs = [
         name
@@ -105,7 +111,7 @@ def _read_old(program: Any, taps: list[Tap]) -> Contents:
     ]
     return Contents(
         any("Grad" in op.input_names and "ParamOut" in op.output_names for op in operators),
-        [parameter.name for parameter in program.global_block().all_parameters()],
+        [value.name for value in program.global_block().all_parameters() if value.name in used],
         # By name, so that a clone of the program is understood too.
         [tap for tap in taps if isinstance(tap.applied, str) and tap.applied in written],
         inputs,
@@ -138,7 +144,8 @@ def _read_new(program: Any, taps: list[Tap]) -> Contents:
         for tap in taps
         if not isinstance(tap.applied, str) and tap.applied.block.program is program
     ]
-    return Contents(trains, [value.name for value in block.all_parameters()], own, [], chance)
+    parameters = [value.name for value in block.all_parameters() if not value.use_empty()]
+    return Contents(trains, parameters, own, [], chance)
 
 
 def read(program: Any, taps: list[Tap]) -> Contents:

@@ -131,7 +131,7 @@ class Static:
                 loss, raw = self.raw.get(
                     (id(parameter.block.program), parameter.name), (None, None)
                 )
-                self.taps.append(Tap(loss, raw, tap))
+                self.taps.append(Tap(parameter.name, loss, raw, tap))
 
     def read(self, program: Any) -> Contents:
         key = id(program), len(program.global_block().ops)
@@ -192,8 +192,8 @@ class Static:
         contents, weights = step
         with self.journal.observing():
             movement = Movement(weights)
-            wanted = [*(part for tap in contents.taps for part in tap), *contents.inputs]
-            fetches = _Fetches(given.get("fetch_list"), wanted)
+            wanted = [part for tap in contents.taps for part in (tap.loss, tap.raw, tap.applied)]
+            fetches = _Fetches(given.get("fetch_list"), wanted + contents.inputs)
         if len(args) > 2:
             args = (*args[:2], fetches.all, *args[3:])
         else:
@@ -201,10 +201,12 @@ class Static:
         results = original(executor, *args, **kwargs)
         with self.journal.observing():
             own = fetches.take(results)
-            self.record(contents, fetches, movement)
+            self.record(contents, weights, fetches, movement)
         return own
 
-    def record(self, contents: Contents, fetches: _Fetches, movement: Movement) -> None:
+    def record(
+        self, contents: Contents, weights: list[Weight], fetches: _Fetches, movement: Movement
+    ) -> None:
         def norm(tap: Any) -> float | None:
             return None if tap is None else float(np.sqrt(np.mean(fetches[tap], dtype=np.float64)))
 
@@ -213,9 +215,13 @@ class Static:
         losses = {_key(tap.loss): tap.loss for tap in contents.taps if tap.loss is not None}
         # A data-parallel run gives one loss for each device.
         values = [float(np.mean(fetches[loss], dtype=np.float64)) for loss in losses.values()]
+        indexes = {weight.facts["name"]: weight.index for weight in weights}
         self.journal.step(
             mode="static",
             loss=sum(values) if values else None,
-            gradients=[[norm(tap.raw), norm(tap.applied)] for tap in contents.taps],
+            gradients=[
+                [indexes.get(tap.parameter), norm(tap.raw), norm(tap.applied)]
+                for tap in contents.taps
+            ],
             **movement.measure(),
         )

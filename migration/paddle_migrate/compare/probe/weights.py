@@ -119,6 +119,6 @@ class Movement:
                 updates[weight.index] = {
                     "norm": norm(change),
                     "sketch": sketch(change),
-                    "rounding": rounding(now),
+                    "rounding": rounding(now[change != 0]),
                 }
         return {"updates": updates, "statistics": statistics}
