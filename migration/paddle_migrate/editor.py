@@ -2,8 +2,10 @@
 
 import ast
 import re
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from .analysis.source import NEWLINE, Source
@@ -216,10 +218,14 @@ class Editor:
         ]
         return Patched(source.text, [*edits, *map(self._rescue, lost)]) if lost else patched
 
+    @cached_property
+    def _statements(self) -> list[ast.stmt]:
+        source = self._source
+        return sorted((n for n in source.parent if isinstance(n, ast.stmt)), key=source.start)
+
     def _rescue(self, comment: Span) -> Edit:
         """A comment in text that was replaced goes above its statement."""
         source = self._source
-        statements = (node for node in source.parent if isinstance(node, ast.stmt))
-        home = max((s for s in statements if source.start(s) <= comment.start), key=source.start)
+        home = self._statements[bisect_right(self._statements, comment.start, key=source.start) - 1]
         at, words = source.line_start(home), source.text[comment.start : comment.end]
         return Edit(at, at, (source.indent(home), words, source.newline))

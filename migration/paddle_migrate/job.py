@@ -2,10 +2,10 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
-from typing import NamedTuple
+from functools import cache, cached_property, wraps
+from typing import Any, NamedTuple, TypeVar
 
 from . import mapping
 from .analysis import signatures
@@ -18,6 +18,9 @@ from .analysis.release import possible_releases
 from .analysis.source import Source
 from .editor import Editor
 from .errors import Unsure
+
+_A = TypeVar("_A")
+_R = TypeVar("_R")
 
 
 class Note(NamedTuple):
@@ -36,6 +39,8 @@ class Job:
         self.modes = Modes(source, self.names, self.flow)
         self.edit = Editor(source)
         self.notes: list[Note] = []
+        self.answers: dict[tuple[object, ...], Any] = {}
+        self._counts: dict[tuple[str, ast.AST], int] = {}
         self._marks: dict[tuple[str, ast.AST], None] = {}
 
     @cached_property
@@ -79,22 +84,21 @@ class Job:
     def fresh_name(self, wanted: str, at: ast.AST) -> str:
         """A variable name that the scope around a node does not use yet."""
         scope = self.source.scope(at)
-        used = {
-            node.id
-            for node in ast.walk(scope)
-            if isinstance(node, ast.Name) and not self.names.bindings(node.id, node)
-        }
-        name, count = wanted, 1
+        used = _unbound_names(self, scope)
+        count = self._counts.get((wanted, scope), 1)
+        count = count if self.has_mark(f"={wanted}_{count}", scope) else 1
+        name = wanted if count == 1 else f"{wanted}_{count}"
         while name in used or self.names.bindings(name, at) or not self.mark(f"={name}", scope):
             count += 1
             name = f"{wanted}_{count}"
+        self._counts[wanted, scope] = count
         return name
 
     def helper(self, name: str, code: str | None = None) -> str:
         """Define a function or class once, below the imports. By default it is the tables'."""
         source, code = self.source, code or mapping.helpers()[name]
-        for other in dict.fromkeys(re.findall(r"(?<![\w.])\w+(?=\()", code)):
-            if other != name and other in mapping.helpers():
+        for other in _called_by(code):
+            if other != name and other in mapping.helpers() and self.helper(other) != other:
                 code = re.sub(rf"(?<![\w.]){other}(?=\()", self.helper(other), code)
         free = name
         while True:
@@ -102,12 +106,8 @@ class Job:
             lines = own.replace("    ", source.indent_unit).splitlines()
             if free not in self.names.bound:
                 break
-            if (
-                self.has_mark(f"found {free}", source.tree)
-                or source.newline.join(lines) in source.text
-            ):
-                self.mark(f"found {free}", source.tree)  # An earlier run wrote it.
-                return free
+            if _has_text(self, source.newline.join(lines)):
+                return free  # An earlier run wrote it.
             free += "_"
         if self.mark(f"helper {free}", source.tree):
             self.edit.define(self.below_imports, lines)
@@ -144,6 +144,35 @@ class Job:
         except Unsure as doubt:
             for site in sites:
                 self.report(site, doubt.message, **doubt.fields)
+
+
+def once_per_job(function: Callable[[Job, _A], _R]) -> Callable[[Job, _A], _R]:
+    """For a question that every site asks, and that takes a search of the file to answer."""
+
+    @wraps(function)
+    def remembered(job: Job, argument: _A) -> _R:
+        if (function, argument) not in job.answers:
+            job.answers[function, argument] = function(job, argument)
+        answer: _R = job.answers[function, argument]
+        return answer
+
+    return remembered
+
+
+@once_per_job
+def _unbound_names(job: Job, scope: ast.AST) -> set[str]:
+    names = (node for node in ast.walk(scope) if isinstance(node, ast.Name))
+    return {name.id for name in names if not job.names.bindings(name.id, name)}
+
+
+@once_per_job
+def _has_text(job: Job, text: str) -> bool:
+    return text in job.source.text
+
+
+@cache
+def _called_by(code: str) -> list[str]:
+    return list(dict.fromkeys(re.findall(r"(?<![\w.])\w+(?=\()", code)))
 
 
 def _is_code(statement: ast.stmt) -> bool:

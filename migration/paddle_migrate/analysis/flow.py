@@ -1,7 +1,9 @@
 """Where a value may come from: through branches, attributes, containers and functions."""
 
 import ast
+from bisect import bisect_left
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,6 +12,8 @@ from .names import Names
 from .source import Function, Source, is_literal
 
 Via = tuple[ast.Call, ...]
+_MOST = 32
+"""A value with more origins than this counts as unknown, which keeps the time linear."""
 
 
 class Origin(NamedTuple):
@@ -25,6 +29,8 @@ class Flow:
         self._function_names = {function.name for function in source.functions}
         self._active: set[Origin] = set()
         self._known: dict[Origin, list[Origin]] = {}
+        self._by_scope: dict[int, dict[ast.AST | None, list[ast.AST]]] = {}
+        self._callers: dict[ast.AST, list[ast.Call]] = {}
 
     def origins(self, node: ast.AST, via: Via = ()) -> list[Origin]:
         key = Origin(node, via)
@@ -34,7 +40,8 @@ class Flow:
             return [key]
         self._active.add(key)
         try:
-            self._known[key] = list(dict.fromkeys(self._trace(node, via))) or [key]
+            found = list(dict.fromkeys(self._trace(node, via)))
+            self._known[key] = found if 0 < len(found) <= _MOST else [key]
         finally:
             self._active.discard(key)
         return self._known[key]
@@ -45,9 +52,9 @@ class Flow:
     def _trace(self, node: ast.AST, via: Via) -> list[Origin]:
         match node:
             case ast.Name():
-                return [o for b in self.reaching(node) for o in self._assigned(b, via)]
+                return self._from_any(self.reaching(node), via)
             case ast.Attribute():
-                return [o for b in self.stores(node) for o in self._assigned(b, ())]
+                return self._from_any(self.stores(node), ())
             case ast.IfExp():
                 return self.origins(node.body, via) + self.origins(node.orelse, via)
             case ast.BoolOp():
@@ -58,6 +65,10 @@ class Flow:
                 returned = [r.value or r for r in self.returns(function)]
                 return [o for value in returned for o in self.origins(value, (*via, node))]
         return []
+
+    def _from_any(self, targets: Sequence[ast.AST], via: Via) -> list[Origin]:
+        few = targets if len(targets) <= _MOST else ()
+        return [origin for target in few for origin in self._assigned(target, via)]
 
     def _elements(self, containers: list[Origin], index: ast.AST | None) -> list[Origin]:
         found = []
@@ -82,7 +93,8 @@ class Flow:
         if isinstance(target, ast.arg):
             function = self._source.scope(target)
             entered = bool(via) and self.callee(via[-1]) is function
-            for call in via[-1:] if entered else self.callers(function):
+            calls = via[-1:] if entered else self.callers(function)
+            for call in calls if len(calls) <= _MOST else ():
                 value = self.argument(call, target)
                 found += (
                     self.origins(value, via[:-1] if entered else ()) if value else [Origin(call)]
@@ -98,48 +110,71 @@ class Flow:
 
     def reaching(self, name: ast.Name) -> list[ast.AST]:
         """The bindings whose value this use of a variable may see."""
-        source, scope = self._source, self._source.scope(name)
-        bindings = self._names.bindings(name.id, name)
-        local = [b for b in bindings if source.scope(b) is scope and not isinstance(b, ast.arg)]
+        source, bindings = self._source, self._names.bindings(name.id, name)
+        local, others = self._split(bindings, source.scope(name))
+        if not local:
+            return bindings
+        found, last = [], -1
+        for index in reversed(range(bisect_left(local, source.start(name), key=source.start))):
+            statement = source.statement(local[index])
+            is_plain = isinstance(statement, ast.Assign | ast.AugAssign)
+            moment = statement if is_plain else local[index]
+            if order.precedes(source, moment, name):
+                found.append(local[index])
+            if order.dominates(source, moment, name) or len(found) > _MOST:
+                last = source.start(local[index])
+                break
+        for loop in (s for s in order.loops(source, name) if source.start(s) > last):
+            low = bisect_left(local, source.start(loop), key=source.start)
+            found += local[low : bisect_left(local, source.end(loop), key=source.start)][
+                : _MOST + 1
+            ]
+        found += (b for b in others if last < 0 or not isinstance(b, ast.arg))
+        return sorted(set(found), key=source.start)
 
-        def moment(binding: ast.AST) -> ast.AST:
-            statement = source.statement(binding)
-            return statement if isinstance(statement, ast.Assign | ast.AugAssign) else binding
-
-        last = max(
-            (source.start(b) for b in local if order.dominates(source, moment(b), name)), default=-1
-        )
-        around = order.loops(source, name)
-        return [
-            b
-            for b in bindings
-            if (b not in local and (last < 0 or not isinstance(b, ast.arg)))
-            or (b in local and source.start(b) >= last and order.precedes(source, moment(b), name))
-            or (b in local and any(source.start(s) > last for s in around & order.loops(source, b)))
-        ]
+    def _split(
+        self, bindings: list[ast.AST], scope: ast.AST
+    ) -> tuple[list[ast.AST], list[ast.AST]]:
+        """The assignments in this scope, in order, and the variable's other bindings."""
+        source = self._source
+        if len(bindings) == 1 and source.scope(bindings[0]) is not scope:
+            return [], bindings
+        if id(bindings) not in self._by_scope and bindings:
+            groups = self._by_scope[id(bindings)] = defaultdict(list)
+            for binding in sorted(bindings, key=source.start):
+                groups[None if isinstance(binding, ast.arg) else source.scope(binding)].append(
+                    binding
+                )
+        groups = self._by_scope.get(id(bindings), defaultdict(list))
+        local = groups.get(scope, [])
+        return local, [b for s, some in groups.items() if local and s is not scope for b in some]
 
     def owner(self, node: ast.AST) -> ast.ClassDef | None:
-        return next((n for n in self._source.ancestors(node) if isinstance(n, ast.ClassDef)), None)
+        while node is not self._source.tree:
+            if isinstance(node := self._source.scope(node), ast.ClassDef):
+                return node
+        return None
 
     def lineage(self, cls: ast.ClassDef | None) -> list[ast.ClassDef]:
         """A class and those of its bases that are in this file."""
         found = [cls] if cls else []
         for member in found:
             for base in (b for b in member.bases if isinstance(b, ast.Name)):
-                bindings = self._names.bindings(base.id, base)
+                bindings = self._names.bindings(base.id, base)[:_MOST]
                 found += [b for b in bindings if isinstance(b, ast.ClassDef) and b not in found]
         return found
 
-    def may_alias(self, a: ast.Attribute, b: ast.Attribute) -> bool:
-        """Whether two attributes of one name may belong to the same object."""
-        if order.path(a.value) == order.path(b.value) == "self":
-            first, second = self.owner(a), self.owner(b)
-            return first in self.lineage(second) or second in self.lineage(first)
-        for own, other in ((a, b), (b, a)):
-            if order.path(own.value) == "self":
-                made = [self.instance_of(value) for value in self.values(other.value)]
-                return any(self.owner(own) in self.lineage(cls) for cls in made)
-        return order.path(a.value) == order.path(b.value)
+    @cached_property
+    def _heirs(self) -> dict[ast.ClassDef | None, list[ast.ClassDef]]:
+        found: dict[ast.ClassDef | None, list[ast.ClassDef]] = defaultdict(list)
+        for cls in self._source.all(ast.ClassDef):
+            for base in self.lineage(cls)[1:]:
+                found[base].append(cls)
+        return found
+
+    def relatives(self, cls: ast.ClassDef | None) -> list[ast.ClassDef]:
+        """The classes whose ``self`` may be the same object as this one's."""
+        return self.lineage(cls) + self._heirs[cls]
 
     def instance_of(self, node: ast.AST) -> ast.ClassDef | None:
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
@@ -156,12 +191,62 @@ class Flow:
         return found
 
     @cached_property
-    def _stores(self) -> dict[str, list[ast.Attribute]]:
-        same = self.attributes.items()
+    def _by_holder(self) -> dict[tuple[str, object], list[ast.Attribute]]:
+        """Attributes by their name, and their class if they are of ``self``, or else None."""
+        found = defaultdict(list)
+        for node in self._source.all(ast.Attribute):
+            is_own = order.path(node.value) == "self"
+            found[node.attr, self.owner(node) if is_own else None].append(node)
+        return found
+
+    def of_self(self, attribute: str, classes: list[ast.ClassDef]) -> list[ast.Attribute]:
+        return [node for cls in classes for node in self._by_holder.get((attribute, cls), ())]
+
+    def of_others(self, attribute: str) -> list[ast.Attribute]:
+        return self._by_holder.get((attribute, None), [])
+
+    @cached_property
+    def _outside_stores(self) -> dict[str, list[ast.Attribute]]:
+        same = ((name, self.of_others(name)) for name in self.attributes)
         return {name: [n for n in nodes if isinstance(n.ctx, ast.Store)] for name, nodes in same}
 
+    @cached_property
+    def _stored(self) -> set[str]:
+        nodes = self._source.all(ast.Attribute)
+        return {node.attr for node in nodes if isinstance(node.ctx, ast.Store)}
+
     def stores(self, use: ast.Attribute) -> list[ast.Attribute]:
-        return [store for store in self._stores[use.attr] if self.may_alias(store, use)]
+        """The assignments that may be to the same attribute of the same object."""
+        if use.attr not in self._stored:
+            return []
+
+        def classes(node: ast.Attribute) -> list[ast.ClassDef]:
+            return [c for v in self.values(node.value) for c in self.lineage(self.instance_of(v))]
+
+        outside = self._outside_stores[use.attr]
+        if len(outside) > _MOST:
+            return outside
+        if order.path(use.value) == "self":
+            own = self.of_self(use.attr, self.relatives(self.owner(use)))
+            others = [store for store in outside if self.owner(use) in classes(store)]
+        else:
+            own = self.of_self(use.attr, list(dict.fromkeys(classes(use))))
+            others = [
+                store for store in outside if order.path(store.value) == order.path(use.value)
+            ]
+        return [node for node in own if isinstance(node.ctx, ast.Store)] + others
+
+    @cached_property
+    def _calls_of(self) -> dict[ast.AST, list[ast.Call]]:
+        found = defaultdict(list)
+        for call in self._source.all(ast.Call):
+            for value in self.values(call.func):
+                found[value].append(call)
+        return found
+
+    def calls_of(self, made: ast.AST) -> list[ast.Call]:
+        """The calls of the object that an expression makes, such as a layer."""
+        return self._calls_of[made]
 
     def callee(self, call: ast.Call) -> Function | None:
         """The one function of this file that a call runs. For a class, its ``__init__``."""
@@ -184,11 +269,19 @@ class Flow:
     def callers(self, function: ast.AST) -> list[ast.Call]:
         if not isinstance(function, Function):
             return []
-        names = {function.name}
-        if function.name == "__init__":
-            names |= {cls.name for cls in self._source.all(ast.ClassDef)}
-        calls = [call for name in sorted(names) for call in self._calls_by_name[name]]
-        return [call for call in calls if self.callee(call) is function]
+        if function not in self._callers:
+            calls = [*self._calls_by_name[function.name]]
+            if function.name == "__init__":
+                classes = self.relatives(self.owner(function))
+                calls += (
+                    c for name in {k.name for k in classes} for c in self._calls_by_name[name]
+                )
+            elif self._source.scope(function) is self._source.tree:
+                # A name that is defined twice calls no one function.
+                calls *= len(self._names.bindings(function.name, function)) == 1
+            found = (call for call in calls if self.callee(call) is function)
+            self._callers[function] = sorted(found, key=self._source.start)
+        return self._callers[function]
 
     @cached_property
     def _calls_by_name(self) -> dict[str, list[ast.Call]]:
@@ -198,8 +291,7 @@ class Flow:
         return found
 
     def returns(self, function: ast.AST) -> list[ast.Return]:
-        nodes = ast.walk(function)
-        return [n for n in nodes if isinstance(n, ast.Return) and self._source.scope(n) is function]
+        return self._source.within(function, ast.Return, function)
 
     def argument(self, call: ast.Call, parameter: ast.arg) -> ast.expr | None:
         """What a call passes for a parameter, or the default. None if that cannot be told."""

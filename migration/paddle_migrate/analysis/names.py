@@ -4,6 +4,7 @@ import ast
 import re
 from collections import defaultdict
 from functools import cached_property
+from itertools import chain
 
 from .source import Source, is_none
 from .spellings import canonical, is_starred_from
@@ -12,11 +13,11 @@ _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
 def is_fluid(name: str | None) -> bool:
-    return name is not None and name.partition(".")[0] == "fluid"
+    return name is not None and (name == "fluid" or name.startswith("fluid."))
 
 
 def _short(name: str) -> str:
-    return re.sub(r"^paddle\.fluid\b", "fluid", name)
+    return name[7:] if f"{name}.".startswith("paddle.fluid.") else name
 
 
 def bound_name(alias: ast.alias) -> str:
@@ -27,6 +28,8 @@ class Names:
     def __init__(self, source: Source) -> None:
         self._source = source
         self._known: dict[ast.AST, str | None] = {}
+        self._meanings: dict[int, str | None] = {}
+        self._in_comprehensions: set[str] = set()
         self._calls: dict[str, list[ast.Call]] = {}
         declarations: list[ast.Global | ast.Nonlocal] = [*source.all(ast.Global)]
         declarations += source.all(ast.Nonlocal)
@@ -47,10 +50,12 @@ class Names:
 
     def _bind(self, node: ast.AST, name: str) -> None:
         scope = self._source.scope(node)
-        for outer in self._source.ancestors(node):
-            if isinstance(outer, ast.comprehension) and self._source.inside(node, outer.target):
-                scope = self._source.parent[outer]
-                break
+        outer = self._source.parent[node]
+        while isinstance(outer, ast.Tuple | ast.List | ast.Starred):
+            outer = self._source.parent[outer]
+        if isinstance(outer, ast.comprehension):
+            scope = self._source.parent[outer]
+            self._in_comprehensions.add(name)
         if shared := self._shared.get((scope, name)):
             is_global = isinstance(shared, ast.Global)
             scope = self._source.tree if is_global else self._source.scope(scope)
@@ -59,7 +64,7 @@ class Names:
     def bindings(self, name: str, at: ast.AST) -> list[ast.AST]:
         """Every place that binds the variable which ``name`` means at this node."""
         source = self._source
-        for outer in source.ancestors(at):
+        for outer in source.ancestors(at) if name in self._in_comprehensions else ():
             if isinstance(outer, _COMPREHENSIONS) and (outer, name) in self._bindings:
                 return self._bindings[outer, name]
         scope = first = source.scope(at)
@@ -122,14 +127,19 @@ class Names:
                 return _short(module) if self.called(node) == "importlib.import_module" else None
             case ast.Name(id=name, ctx=ast.Load()):
                 if bindings := self.bindings(name, node):
-                    # `fluid = None` after a failed import is no second meaning.
-                    real = (b for b in bindings if not self._is_placeholder(b))
-                    meanings = {self._meaning(binding) for binding in real}
-                    return meanings.pop() if len(meanings) == 1 else None
+                    return self._shared_meaning(bindings)
                 for module in self._stars:
                     if is_fluid(module) and is_starred_from(module, name):
                         return f"{module}.{name}"
         return None
+
+    def _shared_meaning(self, bindings: list[ast.AST]) -> str | None:
+        if id(bindings) not in self._meanings:
+            self._meanings[id(bindings)] = None  # Ends a cycle of aliases.
+            # `fluid = None` after a failed import is no second meaning.
+            meanings = {self._meaning(b) for b in bindings if not self._is_placeholder(b)}
+            self._meanings[id(bindings)] = meanings.pop() if len(meanings) == 1 else None
+        return self._meanings[id(bindings)]
 
     def _is_placeholder(self, binding: ast.AST) -> bool:
         parent = self._source.parent[binding]
@@ -164,14 +174,17 @@ class Names:
         imported = (self.imported(alias) for alias in self._source.all(ast.alias))
         return any(map(is_fluid, (*imported, *(api for _, api in self.references))))
 
+    @cached_property
+    def _by_api(self) -> dict[str, list[tuple[int, ast.Call]]]:
+        found = defaultdict(list)
+        for index, (node, api) in enumerate(self.references):
+            if isinstance(call := self._source.parent[node], ast.Call) and call.func is node:
+                found[api].append((index, call))
+        return found
+
     def calls(self, pattern: str) -> list[ast.Call]:
         """The calls of every API whose name matches."""
         if pattern not in self._calls:
-            self._calls[pattern] = [
-                call
-                for node, api in self.references
-                if isinstance(call := self._source.parent[node], ast.Call)
-                and call.func is node
-                and re.fullmatch(pattern, api)
-            ]
+            found = (calls for api, calls in self._by_api.items() if re.fullmatch(pattern, api))
+            self._calls[pattern] = [call for _, call in sorted(chain.from_iterable(found))]
         return self._calls[pattern]

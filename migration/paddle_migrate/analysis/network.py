@@ -4,6 +4,7 @@ import ast
 import builtins
 import re
 import sys
+from bisect import bisect_right
 from collections.abc import Iterable
 from enum import IntEnum
 
@@ -37,13 +38,7 @@ class Network:
 
     def calls(self, nodes: Iterable[ast.AST]) -> list[ast.Call]:
         """The calls that running these nodes makes directly."""
-        scope = self._source.scope
-        return [
-            call
-            for node in nodes
-            for call in ast.walk(node)
-            if isinstance(call, ast.Call) and scope(call) is scope(node)
-        ]
+        return [call for node in nodes for call in self._source.within(node, ast.Call)]
 
     def effect(self, nodes: Iterable[ast.AST], depth: int = 0) -> Effect:
         return max((self._effect(call, depth) for call in self.calls(nodes)), default=Effect.NONE)
@@ -107,22 +102,19 @@ class Network:
     def is_empty_at(self, node: ast.AST, depth: int = 0) -> bool:
         """Whether the current program certainly has no parameter when this node runs."""
         source = self._source
-        earlier = [
-            statement
-            for outer in order.chain(source, node)
-            for statement in source.block(outer)
-            if source.end(statement) <= source.start(node)
-        ]
-        earlier += order.loops(source, node)
         guard = self.guard(node)
         made = self._flow.values(guard[1]) if guard and guard[1] else []
         fresh = len(made) == 1 and self._names.called(made[0]) == "fluid.Program"
-        if fresh and source.scope(made[0]) is source.scope(node):
-            since = [s for s in earlier if source.end(s) > source.start(made[0])]
-            return self.effect(since) is Effect.NONE
-        if self.effect(earlier) is not Effect.NONE:
+        fresh = fresh and source.scope(made[0]) is source.scope(node)
+        since = source.start(made[0]) if fresh else 0
+        earlier = []
+        for outer in order.chain(source, node):
+            block = source.block(outer)
+            earlier += block[bisect_right(block, since, key=source.end) : source.position(outer)]
+        earlier += order.loops(source, node)
+        if any(self.effect([statement]) for statement in reversed(earlier)):
             return False
-        if source.scope(node) is source.tree:
+        if fresh or source.scope(node) is source.tree:
             return True
         callers = self._flow.callers(source.scope(node))
         return bool(callers) and depth < 5 and all(self.is_empty_at(c, depth + 1) for c in callers)

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping
 
 from .source import Function, Source
@@ -15,11 +16,10 @@ _MUTATES = re.compile(r"(update|pop|append|extend|remove|merge\w*|load\w*|setdef
 def chain(source: Source, node: ast.AST) -> list[ast.stmt]:
     """The statements around a node within its scope, outermost first."""
     scope, found = source.scope(node), []
-    for outer in (node, *source.ancestors(node)):
-        if outer is scope:
-            break
-        if isinstance(outer, ast.stmt):
-            found.append(outer)
+    while node is not scope and node in source.parent:
+        if isinstance(node, ast.stmt):
+            found.append(node)
+        node = source.parent[node]
     return found[::-1]
 
 
@@ -122,11 +122,9 @@ def between(source: Source, a: ast.AST, b: ast.AST) -> list[ast.stmt]:
     first, second = diverge(source, a, b)
     found: list[ast.stmt] = [s for s in (*first, *second) if isinstance(s, _LOOPS)]
     for statement in (*first, *second):
-        found += [
-            s
-            for s in source.block(statement)
-            if source.start(s) >= source.end(a) and source.end(s) <= source.start(b)
-        ]
+        block = source.block(statement)
+        low = bisect_left(block, source.end(a), key=source.start)
+        found += block[low : bisect_right(block, source.start(b), low, key=source.end)]
     return sorted(set(found), key=source.start)
 
 

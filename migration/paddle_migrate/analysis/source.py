@@ -6,7 +6,7 @@ import warnings
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, TypeVar, cast
 
 from ..errors import CannotHandle
@@ -14,6 +14,7 @@ from ..errors import CannotHandle
 MAX_DEPTH = 200
 NEWLINE = re.compile(r"\r\n|\r|\n")
 Function = ast.FunctionDef | ast.AsyncFunctionDef
+_SCOPES = {ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda}
 _N = TypeVar("_N", bound=ast.AST)
 STRING_OR_COMMENT = re.compile(
     r"""#[^\r\n]*|'''(?:\\.|[^\\])*?'''|\"\"\"(?:\\.|[^\\])*?\"\"\""""
@@ -56,6 +57,13 @@ def parse(text: str) -> ast.Module:
         ) from None
 
 
+@cache
+def _fields(kind: type[ast.AST]) -> tuple[str, ...]:
+    """Those that may hold nodes of the code. A context or an operator is one shared object."""
+    plain = {"ctx", "op", "ops", "id", "attr", "kind", "type_comment"}
+    return () if kind is ast.Constant else tuple(f for f in kind._fields if f not in plain)
+
+
 class Source:
     def __init__(self, text: str, code: str | None = None) -> None:
         """``code`` is ``text`` with whatever is not Python blanked out, at the same length."""
@@ -65,31 +73,73 @@ class Source:
         self._starts = [0, *(match.end() for match in NEWLINE.finditer(self.code))]
         first = NEWLINE.search(text)
         self.newline = first.group() if first else "\n"
+        self._is_ascii = self.code.isascii()
         self.parent: dict[ast.AST, ast.AST] = {}
+        self._scopes: dict[ast.AST, ast.AST] = {}
+        self._places: dict[ast.AST, tuple[list[ast.stmt], int]] = {}
         self._by_type: dict[type, list[ast.AST]] = defaultdict(list)
-        stack: list[tuple[ast.AST, int]] = [(self.tree, 0)]
-        while stack:
-            node, depth = stack.pop()
-            if depth > MAX_DEPTH:
-                raise CannotHandle(*_TOO_DEEP)
-            self._by_type[type(node)].append(node)
-            for child in reversed(list(ast.iter_child_nodes(node))):
-                self.parent[child] = node
-                stack.append((child, depth + 1))
+        self._index(self.tree, self.tree, 0)
+
+    def _index(self, node: ast.AST, scope: ast.AST, depth: int) -> None:
+        """Every analysis starts here, so it makes the one walk that they all need."""
+        if depth > MAX_DEPTH:
+            raise CannotHandle(*_TOO_DEEP)
+        kind = type(node)
+        self._by_type[kind].append(node)
+        self._scopes[node] = scope
+        for field in _fields(kind):
+            value = getattr(node, field)
+            if value is None:
+                continue
+            inner = node if field == "body" and kind in _SCOPES else scope
+            is_block = type(value) is list and value and isinstance(value[0], ast.stmt)
+            for index, child in enumerate(value if type(value) is list else (value,)):
+                if isinstance(child, ast.AST):
+                    self.parent[child] = node
+                    if is_block:
+                        self._places[child] = (value, index)
+                    self._index(child, inner, depth + 1)
+                    if type(child) is ast.arg:
+                        self._scopes[child] = self.parent[node]
 
     def all(self, *kinds: type[_N]) -> list[_N]:
-        return [cast(_N, node) for kind in kinds for node in self._by_type[kind]]
+        return cast(list[_N], [node for kind in kinds for node in self._by_type[kind]])
 
     @cached_property
     def functions(self) -> list[Function]:
         return [*self.all(ast.FunctionDef), *self.all(ast.AsyncFunctionDef)]
 
+    @cached_property
+    def _methods(self) -> dict[str, list[ast.Call]]:
+        found = defaultdict(list)
+        for call in self.all(ast.Call):
+            if isinstance(call.func, ast.Attribute):
+                found[call.func.attr].append(call)
+        return found
+
     def method_calls(self, *names: str) -> list[ast.Call]:
-        calls = self.all(ast.Call)
-        return [c for c in calls if isinstance(c.func, ast.Attribute) and c.func.attr in names]
+        calls = [call for name in names for call in self._methods[name]]
+        return sorted(calls, key=self.start) if len(names) > 1 else calls
+
+    @cached_property
+    def _by_scope(self) -> dict[tuple[type, ast.AST], list[ast.AST]]:
+        found = defaultdict(list)
+        for kind in (ast.Call, ast.Return, ast.Name):
+            for node in sorted(self._by_type[kind], key=self.start):
+                found[kind, self._scopes[node]].append(node)
+        return found
+
+    def within(self, node: ast.AST, kind: type[_N], scope: ast.AST | None = None) -> list[_N]:
+        """The calls, returns or names in a node, but not in a function that it defines."""
+        nodes = cast(list[_N], self._by_scope[kind, scope or self._scopes[node]])
+        first = bisect_left(nodes, self.start(node), key=self.start)
+        last = bisect_left(nodes, self.end(node), first, key=self.start)
+        return [found for found in nodes[first:last] if self.end(found) <= self.end(node)]
 
     def _offset(self, line: int, utf8_column: int) -> int:
         start = self._starts[line - 1]
+        if self._is_ascii:
+            return start + utf8_column
         head = self.code[start : start + utf8_column]
         return start + (
             utf8_column if head.isascii() else len(head.encode()[:utf8_column].decode())
@@ -145,32 +195,27 @@ class Source:
             yield node
 
     def inside(self, node: ast.AST, outer: ast.AST) -> bool:
-        return node is outer or any(ancestor is outer for ancestor in self.ancestors(node))
+        return node is outer or outer in self.ancestors(node)
 
     def statement(self, node: ast.AST) -> ast.stmt:
-        return next(n for n in (node, *self.ancestors(node)) if isinstance(n, ast.stmt))
+        while not isinstance(node, ast.stmt):
+            node = self.parent[node]
+        return node
 
     def top(self, node: ast.AST) -> ast.AST:
         """The top-level statement that holds a node."""
         return [node, *self.ancestors(node)][-2]
 
     def block(self, statement: ast.stmt) -> list[ast.stmt]:
-        fields = (value for _, value in ast.iter_fields(self.parent[statement]))
-        return next(value for value in fields if isinstance(value, list) and statement in value)
+        return self._places[statement][0]
+
+    def position(self, statement: ast.stmt) -> int:
+        """Its index in its block."""
+        return self._places[statement][1]
 
     def scope(self, node: ast.AST) -> ast.AST:
         """The function, lambda, class or module whose body evaluates the node."""
-        child = node
-        for outer in self.ancestors(node):
-            if isinstance(outer, Function | ast.ClassDef):
-                if isinstance(child, ast.stmt) or isinstance(node, ast.arg):
-                    return outer
-            elif isinstance(outer, ast.Lambda) and (
-                child is outer.body or isinstance(node, ast.arg)
-            ):
-                return outer
-            child = outer
-        return self.tree
+        return self._scopes[node]
 
     @cached_property
     def comments(self) -> dict[int, int]:

@@ -36,11 +36,12 @@ def direct_calls(job: Job, layer: ast.Call) -> tuple[ast.expr, list[ast.Call]]:
         raise _unsure()
     loads: list[ast.expr]
     if isinstance(target, ast.Attribute):
-        same = job.flow.attributes[target.attr]
-        loads = [a for a in same if order.path(a.value) != "self" or job.flow.may_alias(a, target)]
         owner = job.flow.owner(target)
+        loads = [*job.flow.of_self(target.attr, job.flow.relatives(owner))]
+        loads += job.flow.of_others(target.attr)
         walkers = ("sublayers", "children", "_sub_layers", "getattr")
-        if owner and any(word in ast.unparse(owner) for word in walkers):
+        body = source.code[source.start(owner) : source.end(owner)] if owner else ""
+        if any(word in body for word in walkers):
             raise _unsure()
     else:
         assert isinstance(target, ast.Name)
@@ -68,7 +69,7 @@ def rank(job: Job, layer: ast.Call) -> int:
         earlier = parent.args[: parent.args.index(layer)] if layer in parent.args else []
         ranks = {_of_api(job.names.called(earlier[-1])) if earlier else None}
     else:
-        calls = [c for c in job.source.all(ast.Call) if layer in job.flow.values(c.func)]
+        calls = job.flow.calls_of(layer)
         ranks = {found for call in calls for found in _of_input(job, call, 0)}
     if len(ranks) != 1 or (only := ranks.pop()) is None:
         raise _unsure()

@@ -10,7 +10,7 @@ from ..analysis.network import Effect
 from ..analysis.signatures import keyword
 from ..analysis.source import is_none, receiver
 from ..errors import Unsure
-from ..job import Job
+from ..job import Job, once_per_job
 
 
 class Step(NamedTuple):
@@ -31,6 +31,7 @@ class Setting:
     program: ast.expr | None
 
 
+@once_per_job
 def steps_in(job: Job, scope: ast.AST) -> list[Step]:
     def below(outer: ast.AST, depth: int) -> list[Step]:
         found = []
