@@ -10,14 +10,14 @@ from functools import partial
 from pathlib import Path
 from typing import TextIO
 
-from . import files, report
+from . import files, progress, report
 from .analysis.signatures import SOURCES, TARGETS
 from .catalog import LANGUAGES, rules
 from .compare import command as comparing
 from .errors import CannotHandle
 from .results import Options, Result, migrate_bytes, migrate_file
 
-_FILES_PER_PROCESS = 50
+_FILES_PER_PROCESS = 20
 
 
 def _system_language() -> str:
@@ -109,11 +109,11 @@ def _results(names: Sequence[str], options: Options) -> Iterator[Result]:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     processes = min(cores or 1, len(found) // _FILES_PER_PROCESS, 16)
     if processes < 2:
-        yield from map(task, found.values())
+        yield from progress.shown(map(task, found.values()), len(found))
         return
     pool = ProcessPoolExecutor(processes)
     try:
-        yield from pool.map(task, found.values(), chunksize=8)
+        yield from progress.shown(pool.map(task, found.values(), chunksize=4), len(found))
     finally:
         pool.shutdown(cancel_futures=True)
 

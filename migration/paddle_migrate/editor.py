@@ -11,11 +11,11 @@ from typing import NamedTuple
 from .analysis.source import NEWLINE, Source
 from .errors import Unsure
 from .patch import Edit, Moved, Patched, Piece, Span
+from .wrapping import WIDTH
 
 Argument = ast.expr | ast.keyword
 Line = Sequence[Piece]
 _GAP = re.compile(r"(?:[\s\\]|#[^\r\n]*)*")
-_WIDTH = 100
 _ATOMS = (ast.Name, ast.Attribute, ast.Constant, ast.Call, ast.Subscript)
 
 
@@ -47,7 +47,19 @@ class Editor:
         return ["(", span, ")"] if broken or loose else [span]
 
     def replace(self, node: ast.AST, *pieces: Piece) -> None:
+        if self._is_in_a_string(node):
+            self._check_in_string(node, pieces)
         self.log.append(Edit(*self.span(node), pieces))
+
+    def _is_in_a_string(self, node: ast.AST) -> bool:
+        return any(isinstance(outer, ast.JoinedStr) for outer in self._source.ancestors(node))
+
+    def _check_in_string(self, node: ast.AST, pieces: Sequence[Piece]) -> None:
+        """Before 3.12, an f-string cannot hold its own quotes, and its nodes may be misplaced."""
+        written = self._source.code[slice(*self.span(node))]
+        is_placed = re.sub(r"\W", "", written) == re.sub(r"\W", "", ast.unparse(node))
+        if not is_placed or any(isinstance(piece, str) and '"' in piece for piece in pieces):
+            raise Unsure("mapping.f-string")
 
     def rename(self, call: ast.Call, name: str) -> None:
         self.replace(call.func, name)
@@ -85,7 +97,8 @@ class Editor:
         source = self._source
         at = source.heading_start(statement)
         gap = source.text[len(source.text[:at].rstrip()) : at]
-        blanks = [""] * (3 - len(NEWLINE.findall(gap)) if at else 0)
+        follows = any(isinstance(e, Edit) and e.first and e.start == at for e in self.log)
+        blanks = [""] * (3 - len(NEWLINE.findall(gap)) if at and not follows else 0)
         text = "".join(line + source.newline for line in (*blanks, *lines, "", ""))
         self.log.append(Edit(at, at, (text,), first=True))
 
@@ -184,9 +197,9 @@ class Editor:
         hangs = bool(NEWLINE.search(source.code, opening, next(iter(slots.values())).start))
         alone = source.line_start(last) + len(source.indent(last)) == source.start(last)
         size = sum(p.end - p.start if isinstance(p, Span) else len(p) for p in added)
-        too_long = source.line_end(last) - source.line_start(last) + size > _WIDTH
+        too_long = source.line_end(last) - source.line_start(last) + size > WIDTH
         margin = source.indent(last) if hangs else self._margin(call)
-        wraps = alone or (too_long and len(margin) + size <= _WIDTH)
+        wraps = alone or (too_long and len(margin) + size <= WIDTH)
         return f",{source.newline}{margin}" if wraps else ", "
 
     def _removal(self, statement: ast.stmt, removed: set[ast.stmt]) -> Edit:

@@ -1,27 +1,23 @@
 """Migrates one text: runs the fixers, tidies the imports, and lists what remains of fluid."""
 
-import ast
 import builtins
 import re
 import symtable
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from . import imports, layout
-from .analysis import order
-from .analysis.names import Names, bound_name, is_fluid
+from . import imports, layout, wrapping
 from .analysis.signatures import SOURCES, TARGETS
-from .analysis.source import Source
-from .catalog import advice_for
+from .analysis.source import Source, parse
 from .errors import CannotHandle
 from .findings import Finding
 from .fixers import FIXERS, guard
 from .job import Job
-from .patch import Patched
+from .patch import Patched, Trace
+from .remains import remaining
 
 _CONCERNS_US = re.compile(r"fluid|grad_clip|sync_batch_norm|ClipBy|set_gradient_clip")
-_OLD_NAME = re.compile(r"Grad(ient)?ClipBy(Value|Norm|GlobalNorm)|set_gradient_clip")
 
 
 @dataclass(frozen=True)
@@ -42,69 +38,70 @@ def migrate(
     ``mask`` blanks out what is not Python, such as a notebook's magics, keeping the length.
     Raises CannotHandle if the text does not parse.
     """
+    return traced(text, release, target, mask)[0]
+
+
+def traced(
+    text: str, release: str | None, target: str, mask: Callable[[str], str]
+) -> tuple[Migration, Trace]:
+    """The migration, and where each part of the text went."""
     if release not in (None, *SOURCES) or target not in TARGETS:
         raise ValueError(
             f"cannot migrate from {release!r} to {target!r}: the release must be None or one of "
             f"{', '.join(SOURCES)}, and the target one of {', '.join(TARGETS)}"
         )
-    source = Source(text, mask(text))
     if not _CONCERNS_US.search(text):
-        return Migration(text, ())
+        parse(mask(text))
+        return Migration(text, ()), Trace()
+    source = Source(text, mask(text))
     job = Job(source, release, target)
     for fixer in FIXERS:
         fixer(job)
-    final, passes = _rewrite(job, mask)
+    final, trace = _rewrite(job, mask)
     findings = []
     for key, node, fields in job.notes:
-        offset = new_offset = source.start(node)
-        for patched in passes:
-            new_offset = patched.forward(new_offset)
-        findings.append(Finding(key, fields, offset, new_offset))
-    for key, name, new_offset in _remaining(final, Names(final)):
-        offset = new_offset
-        for patched in reversed(passes):
-            offset = patched.backward(offset)
-        findings.append(Finding(key, {"name": name}, offset, new_offset))
+        findings.append(Finding(key, fields, source.start(node), trace.forward(source.start(node))))
+    for key, name, new_offset in remaining(final):
+        findings.append(Finding(key, {"name": name}, trace.backward(new_offset), new_offset))
     unique = {(f.offset, f.key, str(f.fields)): f for f in findings}
-    return Migration(final.text, tuple(sorted(unique.values(), key=lambda f: f.offset)))
+    return Migration(final.text, tuple(sorted(unique.values(), key=lambda f: f.offset))), trace
 
 
-def _rewrite(job: Job, mask: Callable[[str], str]) -> tuple[Source, list[Patched]]:
-    source = job.source
-    used_before = imports.used_names(source)
-    passes: list[Patched] = []
+def _rewrite(job: Job, mask: Callable[[str], str]) -> tuple[Source, Trace]:
+    old = source = job.source
+    trace = Trace()
 
     def advance(patched: Patched) -> bool:
         nonlocal source
         if changed := patched.text != source.text:
-            passes.append(patched)
+            trace.append(patched)
             source = _reparse(patched.text, mask)
         return changed
 
-    rewritten = job.edit.apply()
-    aligned = layout.realign(source.code, mask(rewritten.text), rewritten)
-    passes += [rewritten, aligned]
-    source = _reparse(aligned.text, mask)
-    if blocks := job.marked(guard.UNWRAPPED):
-        starts = [aligned.forward(rewritten.forward(job.source.start(block))) for block in blocks]
-        advance(layout.unwrap(source, starts))
+    def grew(start: int, end: int) -> bool:
+        before = old.text[trace.backward(start) : trace.backward(end)]
+        return max(map(len, before.splitlines()), default=0) <= wrapping.WIDTH
 
-    def is_new(offset: int) -> bool:
-        for patched in reversed(passes[1:]):
-            offset = patched.backward(offset)
-        return not rewritten.is_copied(offset)
-
-    advance(imports.add_missing(source, is_new))
+    if job.edit.log:
+        trace.append(job.edit.apply())
+        trace.append(layout.realign(old.code, mask(trace[-1].text), trace[-1]))
+        if blocks := job.marked(guard.UNWRAPPED):
+            starts = [trace.forward(old.start(block)) for block in blocks]
+            trace.append(layout.unwrap(_reparse(trace[-1].text, mask), starts))
+        text = trace[-1].text
+        trace.append(wrapping.wrap(text, mask(text), old.newline, old.indent_unit, grew))
+        source = _reparse(trace[-1].text, mask)
+        advance(imports.add_missing(source, lambda offset: not trace.is_copied(offset)))
     # Removing an alias may leave its import unused.
+    used_before = imports.used_names(old)
     while advance(imports.remove_unused(source, used_before)):
         pass
-    if _compiles(job.source) and not _compiles(source):
-        raise _fault("it does not compile")
-    if _compiles(source) and _compiles(job.source):
-        lost = _undefined(source) - _undefined(job.source)
-        if lost:
+    if source is not old and _compiles(old):
+        if not _compiles(source):
+            raise _fault("it does not compile")
+        if lost := _undefined(source) - _undefined(old):
             raise _fault(f"it uses {min(lost)} without defining it")
-    return source, passes
+    return source, trace
 
 
 def _reparse(text: str, mask: Callable[[str], str]) -> Source:
@@ -145,26 +142,3 @@ def _fault(cause: str) -> CannotHandle:
         f"a bug in paddle-migrate would have broken this file ({cause}); please report it",
         f"paddle-migrate 的缺陷会破坏这个文件（{cause}），请向我们反馈",
     )
-
-
-def _remaining(source: Source, names: Names) -> Iterator[tuple[str, str, int]]:
-    for node, api in names.references:
-        if is_fluid(api):
-            yield advice_for(api) or "fluid-remains.name", api, source.start(node)
-    for call in source.all(ast.Call):
-        # It came through a star import, another module, or imports that disagree.
-        spelled = order.path(call.func) or ""
-        is_old = _OLD_NAME.fullmatch(spelled.rpartition(".")[2])
-        is_unbound = spelled.startswith("fluid.") and not names.bindings("fluid", call)
-        if (is_old or is_unbound) and not is_fluid(names.api(call.func)):
-            yield "fluid-remains.untraced", spelled, source.start(call)
-    used = {id(b) for n in source.all(ast.Name) if names.api(n) for b in names.bindings(n.id, n)}
-    for alias in source.all(ast.alias):
-        # An import whose uses are all listed would only say the same again.
-        explained = id(alias) in used and bound_name(alias) != "paddle"
-        if is_fluid(names.imported(alias)) and not explained:
-            yield "fluid-remains.import", names.imported(alias), source.start(alias)
-    if source.code != source.text:
-        for match in re.finditer(r"fluid[\w.]*|grad_clip|\.minimize\b", source.text):
-            if not source.code.startswith(match.group(), match.start()):
-                yield "fluid-remains.magic", match.group(), match.start()

@@ -19,16 +19,6 @@ _MODULES = {
 }
 
 
-def _used(source: Source, names: Names) -> set[ast.AST]:
-    """The bindings that something reads."""
-    return {
-        binding
-        for name in source.all(ast.Name)
-        if not isinstance(name.ctx, ast.Store)
-        for binding in names.bindings(name.id, name)
-    }
-
-
 def used_names(source: Source) -> set[str]:
     return {name.id for name in source.all(ast.Name) if isinstance(name.ctx, ast.Load)}
 
@@ -37,6 +27,7 @@ def add_missing(source: Source, is_new: Callable[[int], bool]) -> Patched:
     """Import what new code uses, beside the fluid import, which is after any flags are set."""
     names, edit = Names(source), Editor(source)
     done: set[tuple[str, ast.AST]] = set()
+    loads = [alias for alias in source.all(ast.alias) if is_fluid(names.imported(alias))]
     for name in source.all(ast.Name):
         if name.id not in _MODULES or not is_new(source.start(name)):
             continue
@@ -49,8 +40,8 @@ def add_missing(source: Source, is_new: Callable[[int], bool]) -> Patched:
             )
         if any(_is_ready(source, binding, name) for binding in bindings):
             continue
-        anchor = _anchor(source, names, name)
-        if not any(n == name.id and source.inside(name, scope) for n, scope in done):
+        if not any((name.id, outer) in done for outer in source.ancestors(name)):
+            anchor = _anchor(source, loads, name)
             done.add((name.id, source.scope(anchor)))
             # Below any comment on the anchor, which often heads all the imports.
             gap = source.newline + source.indent(anchor) if source.owns_lines(anchor) else "; "
@@ -68,19 +59,18 @@ def _is_ready(source: Source, binding: ast.AST, use: ast.Name) -> bool:
     )
 
 
-def _anchor(source: Source, names: Names, use: ast.Name) -> ast.stmt:
+def _anchor(source: Source, loads: list[ast.alias], use: ast.Name) -> ast.stmt:
     """The first fluid import that this use can see, or else its own statement at top level."""
-    for alias in source.all(ast.alias):
-        visible = source.inside(use, source.scope(alias)) and _is_ready(source, alias, use)
-        if visible and is_fluid(names.imported(alias)):
+    for alias in loads:
+        if source.inside(use, source.scope(alias)) and _is_ready(source, alias, use):
             return source.statement(alias)
-    return next(s for s in source.tree.body if source.inside(use, s))
+    return source.statement(source.top(use))
 
 
 def remove_unused(source: Source, used_before: set[str]) -> Patched:
     """Drop the fluid imports that nothing uses, and the aliases whose last use was rewritten."""
     names, edit = Names(source), Editor(source)
-    used = _used(source, names)
+    used = names.used
     exported = {c.value for c in source.all(ast.Constant)} if "__all__" in source.code else set()
     has_fluid = any(is_fluid(api) for _, api in names.references)
 

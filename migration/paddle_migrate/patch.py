@@ -93,6 +93,27 @@ class Patched:
         return _across(self._copies, offset)
 
 
+class Trace(list[Patched]):
+    """Several passes of edits, one after another."""
+
+    def forward(self, offset: int) -> int:
+        for patched in self:
+            offset = patched.forward(offset)
+        return offset
+
+    def backward(self, offset: int) -> int:
+        for patched in reversed(self):
+            offset = patched.backward(offset)
+        return offset
+
+    def is_copied(self, offset: int) -> bool:
+        for patched in reversed(self):
+            if not patched.is_copied(offset):
+                return False
+            offset = patched.backward(offset)
+        return True
+
+
 def _covers(copies: list[tuple[int, int, int]], offset: int) -> bool:
     index = bisect_left(copies, (offset + 1,)) - 1
     return index >= 0 and offset < copies[index][0] + copies[index][2]

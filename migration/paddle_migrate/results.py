@@ -1,6 +1,5 @@
 """Migrating one file, from its bytes to what the report needs."""
 
-import difflib
 import re
 from bisect import bisect_right
 from collections.abc import Iterable
@@ -8,9 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from . import files, notebook
+from . import diffs, files, notebook
 from .analysis.source import NEWLINE
-from .engine import migrate
+from .engine import traced
 from .errors import CannotHandle
 from .findings import Finding
 
@@ -75,7 +74,7 @@ def _migrate(name: str, data: bytes, options: Options) -> tuple[Result, bytes]:
     if book:
         book.check()
     old = book.text if book else raw
-    migration = migrate(old, options.release, options.target, mask=notebook.mask if book else str)
+    migration, trace = traced(old, options.release, options.target, notebook.mask if book else str)
     new = migration.text
     result = Result(name, written=options.write and new != old)
     result.findings = _locate(migration.findings, new if options.write else old, book, options)
@@ -83,10 +82,15 @@ def _migrate(name: str, data: bytes, options: Options) -> tuple[Result, bytes]:
         return result, data
     if book:
         cells = zip(book.numbers, book.cells, notebook.split(new), strict=True)
-        result.diff = "".join(_diff(f"{name}:cell {n}", f"{a}\n", f"{b}\n") for n, a, b in cells)
+        result.diff = "".join(
+            diffs.unified(f"{name}:cell {n}", f"{a}\n", f"{b}\n") for n, a, b in cells
+        )
         return result, book.with_text(new).encode(encoding)
     bom = "\ufeff" * (encoding == "utf-8-sig")
-    result.diff, result.encoding = _diff(name, bom + old, bom + new), encoding.removesuffix("-sig")
+    result.encoding = encoding.removesuffix("-sig")
+    result.diff = diffs.unified(
+        name, bom + old, bom + new, lambda at: at and trace.forward(at - len(bom)) + len(bom)
+    )
     return result, new.encode(encoding)
 
 
@@ -110,13 +114,3 @@ def _locate(
 
 def _is_notebook(text: str) -> bool:
     return bool(re.match(r'\s*\{\s*"(cells|metadata|nbformat)"\s*:', text))
-
-
-def _diff(name: str, old: str, new: str) -> str:
-    def lines(text: str) -> list[str]:
-        return re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text)
-
-    return "".join(
-        line if NEWLINE.search(line) else f"{line}\n\\ No newline at end of file\n"
-        for line in difflib.unified_diff(lines(old), lines(new), name, name)
-    )

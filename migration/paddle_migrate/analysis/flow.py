@@ -12,7 +12,7 @@ from .names import Names
 from .source import Function, Source, is_literal
 
 Via = tuple[ast.Call, ...]
-_MOST = 32
+MOST = 32
 """A value with more origins than this counts as unknown, which keeps the time linear."""
 
 
@@ -41,7 +41,7 @@ class Flow:
         self._active.add(key)
         try:
             found = list(dict.fromkeys(self._trace(node, via)))
-            self._known[key] = found if 0 < len(found) <= _MOST else [key]
+            self._known[key] = found if 0 < len(found) <= MOST else [key]
         finally:
             self._active.discard(key)
         return self._known[key]
@@ -67,7 +67,7 @@ class Flow:
         return []
 
     def _from_any(self, targets: Sequence[ast.AST], via: Via) -> list[Origin]:
-        few = targets if len(targets) <= _MOST else ()
+        few = targets if len(targets) <= MOST else ()
         return [origin for target in few for origin in self._assigned(target, via)]
 
     def _elements(self, containers: list[Origin], index: ast.AST | None) -> list[Origin]:
@@ -94,7 +94,7 @@ class Flow:
             function = self._source.scope(target)
             entered = bool(via) and self.callee(via[-1]) is function
             calls = via[-1:] if entered else self.callers(function)
-            for call in calls if len(calls) <= _MOST else ():
+            for call in calls if len(calls) <= MOST else ():
                 value = self.argument(call, target)
                 found += (
                     self.origins(value, via[:-1] if entered else ()) if value else [Origin(call)]
@@ -121,14 +121,12 @@ class Flow:
             moment = statement if is_plain else local[index]
             if order.precedes(source, moment, name):
                 found.append(local[index])
-            if order.dominates(source, moment, name) or len(found) > _MOST:
+            if order.dominates(source, moment, name) or len(found) > MOST:
                 last = source.start(local[index])
                 break
         for loop in (s for s in order.loops(source, name) if source.start(s) > last):
             low = bisect_left(local, source.start(loop), key=source.start)
-            found += local[low : bisect_left(local, source.end(loop), key=source.start)][
-                : _MOST + 1
-            ]
+            found += local[low : bisect_left(local, source.end(loop), key=source.start)][: MOST + 1]
         found += (b for b in others if last < 0 or not isinstance(b, ast.arg))
         return sorted(set(found), key=source.start)
 
@@ -160,7 +158,7 @@ class Flow:
         found = [cls] if cls else []
         for member in found:
             for base in (b for b in member.bases if isinstance(b, ast.Name)):
-                bindings = self._names.bindings(base.id, base)[:_MOST]
+                bindings = self._names.bindings(base.id, base)[:MOST]
                 found += [b for b in bindings if isinstance(b, ast.ClassDef) and b not in found]
         return found
 
@@ -224,7 +222,7 @@ class Flow:
             return [c for v in self.values(node.value) for c in self.lineage(self.instance_of(v))]
 
         outside = self._outside_stores[use.attr]
-        if len(outside) > _MOST:
+        if len(outside) > MOST:
             return outside
         if order.path(use.value) == "self":
             own = self.of_self(use.attr, self.relatives(self.owner(use)))

@@ -84,6 +84,12 @@ class Names:
                 found[id(bound)].append(name)
         return found
 
+    @cached_property
+    def used(self) -> set[ast.AST]:
+        """The bindings of the variables that something reads."""
+        read = (bindings for bindings in self._bindings.values() if id(bindings) in self._uses)
+        return set(chain.from_iterable(read))
+
     def uses(self, variable: ast.Name) -> list[ast.Name]:
         """Every read of a variable."""
         return self._uses.get(id(self.bindings(variable.id, variable)), [])

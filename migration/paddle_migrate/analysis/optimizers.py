@@ -31,6 +31,15 @@ class Optimizers:
         api = self._names.called(node)
         return api.startswith("fluid.optimizer.") and signatures.is_known(api)
 
+    @cached_property
+    def constructors(self) -> list[ast.Call]:
+        return list(filter(self.is_constructor, self._names.calls(r"fluid\.optimizer\.\w+")))
+
+    @cached_property
+    def homes(self) -> set[ast.AST]:
+        """The scopes that build an optimizer."""
+        return set(map(self._source.scope, self.constructors))
+
     def reach(self, value: ast.AST, depth: int = 0) -> Reach:
         built, unknown, wrapped = [], False, False
         for origin in self._flow.origins(value):

@@ -2,17 +2,14 @@
 
 import ast
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from enum import IntEnum
-from functools import cached_property
 from typing import NamedTuple
 
-from . import order
+from .containers import Containers, Leaf
 from .flow import Flow
 from .names import Names, is_fluid
-from .signatures import keyword
-from .source import Function, Source, receiver
+from .source import Source, receiver
 
 _KEEPS_SHAPE = re.compile(
     r"fluid\.layers\.(elementwise_\w+|scale|cast|assign|clip|pow|abs|exp|log|sqrt|square|sums?"
@@ -20,6 +17,7 @@ _KEEPS_SHAPE = re.compile(
 )
 _NUMPY_KEEPS = re.compile(r"numpy\.(array|asarray|copy|exp|log|sqrt|abs|round|around)")
 _METHODS_KEEP = ("astype", "copy", "detach", "cpu", "round")
+_METHODS_RESHAPE = ("reshape", "ravel", "flatten", "tolist", "run")
 
 
 class Lost(IntEnum):
@@ -44,6 +42,7 @@ class Scalars:
         self, source: Source, names: Names, flow: Flow, of_row: Callable[[ast.Call], Lost]
     ) -> None:
         self._source, self._names, self._flow, self._of_row = source, names, flow, of_row
+        self.containers = Containers(source, flow)
         self._known: dict[ast.AST, Value] = {}
         self._depth = 0
 
@@ -51,9 +50,17 @@ class Scalars:
         if node not in self._known and self._depth < 25:
             self._known[node] = _UNKNOWN  # Ends a cycle, as in `total = total + loss`.
             self._depth += 1
-            self._known[node] = _either(map(self._made, self._flow.values(node)))
+            self._known[node] = _either(map(self._of_leaf, self.containers.leaves(node)))
             self._depth -= 1
         return self._known.get(node, _UNKNOWN)
+
+    def _of_leaf(self, leaf: Leaf) -> Value:
+        value = self._made(leaf.node)
+        if leaf.is_part:
+            # A row of an array or a tensor is as it was. A part of anything else is unknown.
+            is_row = value.is_tensor and not leaf.is_fetched
+            value = value._replace(lost=Lost.NO) if is_row else _UNKNOWN
+        return value._replace(is_tensor=True, is_array=True) if leaf.is_fetched else value
 
     def _made(self, node: ast.AST) -> Value:
         parent = self._source.parent.get(node)
@@ -64,33 +71,12 @@ class Scalars:
                 return self._combined([left, right])
             case ast.UnaryOp(operand=operand) | ast.Attribute(value=operand, attr="name"):
                 return self.of(operand)
-            case ast.Subscript(value=whole, slice=index):
-                place = index.value if isinstance(index, ast.Constant) else None
-                return self.item(whole, place if isinstance(place, int) else None)
             case ast.Name() | ast.Attribute() if isinstance(parent, ast.AugAssign):
                 added = self.of(parent.value)
                 return added._replace(lost=min(added.lost, Lost.MAYBE))
-            case ast.Name(ctx=ast.Store()):
-                return self._unpacked(node)
             case ast.Constant() | ast.arg() | ast.Name() | ast.Attribute():
                 return _UNKNOWN
         return _OTHER
-
-    def _unpacked(self, target: ast.expr) -> Value:
-        parent = self._source.parent[target]
-        if isinstance(parent, ast.For | ast.comprehension):
-            return self.item(parent.iter, None)
-        if isinstance(parent, ast.Tuple | ast.List):
-            outer, index = self._source.parent[parent], parent.elts.index(target)
-            starred = any(isinstance(item, ast.Starred) for item in parent.elts)
-            if isinstance(outer, ast.Assign):
-                return self.item(outer.value, None if starred else index)
-            looped = getattr(outer, "iter", None)
-            if isinstance(looped, ast.Call) and order.path(looped.func) in ("zip", "enumerate"):
-                index -= order.path(looped.func) == "enumerate"
-                if 0 <= index < len(looped.args):
-                    return self.item(looped.args[index], None)
-        return _UNKNOWN
 
     def _combined(self, operands: Iterable[ast.AST]) -> Value:
         """Broadcast together. An operand that nothing shows to be a tensor may be a number."""
@@ -119,58 +105,16 @@ class Scalars:
             return self.of(receiver(call))._replace(is_tensor=True, is_array=True)
         if method in _METHODS_KEEP:
             return self.of(receiver(call))
-        if returned := self._returned(call):
-            return _either(map(self.of, returned))
-        makers = [self._names.called(value) for value in self._flow.values(call.func)]
-        if method == "run" or all(name.startswith(("fluid.", "paddle.")) for name in makers):
-            return _OTHER
-        return _OTHER if method in ("reshape", "ravel", "flatten", "tolist") else _UNKNOWN
-
-    def _returned(self, call: ast.Call) -> list[ast.expr]:
-        """What a layer of this file returns when it is called."""
-        made = {self._flow.instance_of(value) for value in self._flow.values(call.func)}
-        classes = self._flow.lineage(made.pop()) if len(made) == 1 else []
-        methods = (m for cls in classes for m in cls.body if isinstance(m, Function))
-        forward = next((m for m in methods if m.name in ("forward", "__call__")), None)
-        return [r.value for r in self._flow.returns(forward) if r.value] if forward else []
-
-    def item(self, whole: ast.AST, index: int | None, depth: int = 0) -> Value:
-        """An element of a list or tuple, or of what a run fetches. Any element for None."""
-        found = []
-        for node in self._flow.values(whole) if depth < 5 else ():
-            is_run = isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "run"
-            if isinstance(node, ast.Call) and is_run:
-                listed = keyword(node, "fetch_list", 2) or next(iter(node.args), None)
-                value = self.item(listed, index, depth + 1) if listed else _UNKNOWN
-                found.append(value._replace(is_tensor=True, is_array=True))
-            elif isinstance(node, ast.List | ast.Tuple):
-                items = self.appended.get(node, [])
-                fixed = index is not None and not items and index < len(node.elts)
-                found += map(self.of, [node.elts[index or 0]] if fixed else [*node.elts, *items])
-            elif isinstance(node, ast.ListComp | ast.GeneratorExp):
-                found.append(self.of(node.elt))
-            elif isinstance(node, ast.Call) and (returned := self._returned(node)):
-                found += (self.item(value, index, depth + 1) for value in returned)
-            else:
-                # An element of an array has lost nothing that fluid gave it.
-                found.append(_OTHER if self._made(node).is_array else _UNKNOWN)
-        return _either(found)
-
-    @cached_property
-    def appended(self) -> dict[ast.AST, list[ast.expr]]:
-        """What is appended to each list that the file makes."""
-        found: dict[ast.AST, list[ast.expr]] = defaultdict(list)
-        for call in self._source.method_calls("append"):
-            for made in self._flow.values(receiver(call)):
-                found[made] += call.args
-        return found
+        makers = (self._names.called(value) for value in self._flow.values(call.func))
+        is_layer = all(name.startswith(("fluid.", "paddle.")) for name in makers)
+        return _OTHER if is_layer or method in _METHODS_RESHAPE else _UNKNOWN
 
 
 def _either(choices: Iterable[Value]) -> Value:
     values = list(choices) or [_UNKNOWN]
     tensors = [value for value in values if value.is_tensor]
     lost = {value.lost for value in values}
-    if all(value.lost is Lost.NO for value in tensors) and tensors:
+    if tensors and all(value.lost is Lost.NO for value in tensors):
         lost = {Lost.NO}
     return Value(
         lost.pop() if len(lost) == 1 else Lost.MAYBE,

@@ -1,6 +1,8 @@
 """In fluid each ``backward()`` replaced the gradients. From 2.0 it adds to them."""
 
 import ast
+from bisect import bisect_left
+from collections import defaultdict
 from contextlib import suppress
 
 from ..analysis import order
@@ -10,94 +12,72 @@ from ..errors import Unsure
 from ..job import Job
 from .clip_classes import REMOVED
 
-_CLEARS = ("clear_gradients", "clear_grad")
+_Names = set[str | None]
 
 
 def fix(job: Job) -> None:
     if not job.names.has_fluid:
         return
     source = job.source
-    passes = [call for call in source.method_calls("backward") if _is_eager(job, call)]
-    for call in passes:
-        _drop_strategy(job, call)
-    for step in (s for s in source.method_calls("minimize") if job.optimizers.is_step(s)):
-        earlier = [call for call in passes if order.dominates(source, call, step)]
-        if earlier and not _starts_clean(job, earlier[-1], step, passes):
-            _clear_before(job, earlier[-1], step)
+    passes: dict[ast.AST, list[ast.Call]] = defaultdict(list)
+    for call in sorted(source.method_calls("backward"), key=source.start):
+        # An optimizer's backward takes a loss; a loss's takes at most a strategy.
+        if _drop_strategy(job, call) or not keyword(call, "loss", 0):
+            passes[source.scope(call)].append(call)
+    clears: dict[int, list[ast.Call]] = defaultdict(list)
+    for call in source.method_calls("clear_gradients", "clear_grad"):
+        clears[id(source.block(source.statement(call)))].append(call)
+    several = len({order.path(receiver(step)) for step in job.optimizers.steps}) > 1
+    for step in filter(job.optimizers.is_step, source.method_calls("minimize")):
+        own = passes[source.scope(step)]
+        index = bisect_left(own, source.start(step), key=source.start) - 1
+        if index < 0 or not order.precedes(source, own[index], step):
+            continue
+        backward, block = own[index], source.block(source.statement(own[index]))
+        nearby = clears[id(block)]
+        # Another pass in the same loop, or another optimizer's anywhere, reaches these too.
+        others = [c for c in own[max(index - 1, 0) : index + 2] if c is not backward]
+        loops = order.loops(source, backward)
+        if any(loops & order.loops(source, c) for c in others) or (several and len(passes) > 1):
+            since = source.end(own[index - 1]) if index else 0
+            nearby = [c for c in nearby if since < source.start(c) < source.start(backward)]
+        if not _covers(job, {order.path(receiver(call)) for call in nearby}, step, several):
+            _clear_before(job, backward, step)
 
 
-def _is_eager(job: Job, call: ast.Call) -> bool:
-    """An optimizer's backward takes a loss; a loss's takes at most a strategy."""
-    given = [*call.args, *(keyword.value for keyword in call.keywords if keyword.arg == "loss")]
-    return not given or bool(_strategy(job, call))
-
-
-def _strategy(job: Job, call: ast.Call) -> ast.expr | None:
+def _drop_strategy(job: Job, call: ast.Call) -> bool:
+    """A ``BackwardStrategy`` only fixed the order in which gradients were summed."""
     given = keyword(call, "backward_strategy", 0)
-    made = job.flow.values(given) if given else []
-    fits = made and all(job.names.called(v) == "fluid.dygraph.BackwardStrategy" for v in made)
-    return given if fits else None
-
-
-def _drop_strategy(job: Job, call: ast.Call) -> None:
-    """It only fixed the order in which gradients were summed."""
-    given = _strategy(job, call)
-    if not isinstance(given, ast.Name):
-        return
+    made = {job.names.called(value) for value in job.flow.values(given)} if given else set()
+    if not isinstance(given, ast.Name) or made != {"fluid.dygraph.BackwardStrategy"}:
+        return False
     job.edit.drop(call, given)
-    uses = [*job.names.bindings(given.id, given), *job.names.uses(given)]
-    for statement in (job.source.statement(use) for use in uses):
+    for use in (*job.names.bindings(given.id, given), *job.names.uses(given)):
+        statement = job.source.statement(use)
         if isinstance(statement, ast.Assign) and job.mark(REMOVED, statement):
             job.edit.remove(statement)
+    return True
 
 
-def _starts_clean(job: Job, backward: ast.Call, step: ast.Call, passes: list[ast.Call]) -> bool:
-    """Whether the step's gradients are cleared between any other backward pass and this one."""
-    source = job.source
-    block = source.block(source.statement(backward))
-    clears = [c for c in source.method_calls(*_CLEARS) if source.scope(c) is source.scope(step)]
-    always = [c for c in clears if any(s in block for s in order.chain(source, c)[-1:])]
-    owners = _owners(job, step)
-    cleared = {order.path(receiver(call)) for call in always}
-    rivals = [c for c in passes if c is not backward and not order.exclusive(source, c, backward)]
-    if not rivals:
-        lone = len({order.path(receiver(s)) for s in job.optimizers.steps}) == 1
-        return _covers(cleared, owners, lone)
-    last = max((source.end(c) for c in rivals if source.end(c) < source.start(backward)), default=0)
-    since = {
-        order.path(receiver(c)) for c in always if last < source.start(c) < source.start(backward)
-    }
-    return _covers(since, owners, lone=False)
-
-
-def _owners(job: Job, step: ast.Call) -> list[set[str | None]]:
-    """The optimizer's name, and the names of the models whose parameters it was given."""
-    models: set[str | None] = set()
+def _covers(job: Job, cleared: _Names, step: ast.Call, several: bool) -> bool:
+    """Whether clearing these clears the step's optimizer, or every model that it was given."""
+    models: _Names = set()
     for origin in job.optimizers.reach(receiver(step)).built:
         calls = (node for node in ast.walk(origin.node) if isinstance(node, ast.Call))
         listing = (call for call in calls if getattr(call.func, "attr", "") == "parameters")
         models |= {order.path(receiver(call)) for call in listing}
-    return [{order.path(receiver(step))}, models]
-
-
-def _covers(cleared: set[str | None], owners: list[set[str | None]], lone: bool) -> bool:
-    optimizer, models = owners
-    if optimizer <= cleared or (models and models <= cleared):
+    if order.path(receiver(step)) in cleared or (models and models <= cleared):
         return True
-    # One model, which has another name here.
-    return lone and bool(cleared) and len(models) < 2
+    # The one model has another name here.
+    return bool(cleared) and len(models) < 2 and not several
 
 
 def _clear_before(job: Job, backward: ast.Call, step: ast.Call) -> None:
     source, name = job.source, order.path(receiver(step))
     statement = source.statement(backward)
-    made_later = any(
-        order.overlap(order.writes(s), {name or ""})
-        for s in order.between(source, backward, step)
-        if s not in order.loops(source, step)
-    )
+    passed = set(order.between(source, backward, step)) - order.loops(source, step)
     with suppress(Unsure):
-        if name and not made_later:
+        if name and not any(order.overlap(order.writes(s), {name}) for s in passed):
             if job.mark(f"clears {name}", statement):
                 job.edit.before(statement, [f"{name}.clear_grad()"])
             meant = source.block(statement) is not source.block(source.statement(step))

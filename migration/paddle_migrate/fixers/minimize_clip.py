@@ -102,7 +102,7 @@ def _at_callers(job: Job, clip: ast.expr | None, at: ast.Call) -> list[tuple[ast
         raise Unsure("clip-unsure.cannot-move")
     bindings = job.flow.reaching(clip) if isinstance(clip, ast.Name) else []
     scope = job.source.scope(at)
-    builds = any(job.optimizers.is_constructor(node) for node in ast.walk(scope))
+    builds = scope in job.optimizers.homes
     callers = job.flow.callers(scope)
     if len(bindings) == 1 and isinstance(bindings[0], ast.arg) and callers and not builds:
         passed = [(job.flow.argument(call, bindings[0]), call) for call in callers]

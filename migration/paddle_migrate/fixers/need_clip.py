@@ -1,31 +1,40 @@
 """1.8's ``need_clip`` function becomes a flag on each parameter."""
 
 import ast
+from collections import defaultdict
 
 from ..analysis import order, signatures
 from ..analysis.flow import Origin
 from ..errors import Unsure
-from ..job import Job
+from ..job import Job, once_per_job
 from ..patch import Piece
 from . import placement
 
 _LISTS = (ast.List, ast.ListComp, ast.BinOp, ast.Tuple)
 
 
+@once_per_job
+def _holders(job: Job, _: None) -> dict[ast.AST, list[ast.Call]]:
+    """The optimizers that may be given each clip."""
+    found = defaultdict(list)
+    for call in job.optimizers.constructors:
+        given = job.arguments(call).get("grad_clip")
+        for clip in job.flow.values(given) if given else ():
+            found[clip].append(call)
+    return found
+
+
 def to_flags(job: Job, clip: ast.Call, test: ast.expr) -> None:
-    holders = [
-        (call, job.flow.values(given))
-        for call in job.source.all(ast.Call)
-        if job.optimizers.is_constructor(call) and (given := job.arguments(call).get("grad_clip"))
-    ]
-    carriers = [call for call, clips in holders if clip in clips]
+    holders = _holders(job, None)
+    carriers = holders.get(clip, [])
     if not carriers or not all(
         isinstance(v, ast.Lambda | ast.FunctionDef) for v in _made(job, test)
     ):
         raise Unsure("need-clip.unplaced")
-    for _, clips in holders:
+    for carrier in carriers:
         # Flags would also bind another clip that the same optimizer may be given.
-        if clip in clips and any(isinstance(c, ast.Call) and c is not clip for c in clips):
+        clips = job.flow.values(job.arguments(carrier)["grad_clip"])
+        if any(isinstance(other, ast.Call) and other is not clip for other in clips):
             raise Unsure("need-clip.unplaced")
     for carrier in carriers:
         if parameters := job.arguments(carrier).get("parameter_list"):
@@ -45,7 +54,7 @@ def to_flags(job: Job, clip: ast.Call, test: ast.expr) -> None:
             _flag(job, clip, test, step, [*job.edit.copy(loss), ".block.all_parameters()"])
         if not steps:
             raise Unsure("need-clip.unplaced")
-    shared = len(holders) > len(carriers)
+    shared = any(call not in carriers for calls in holders.values() for call in calls)
     job.report(test, "need-clip.shared" if shared else "need-clip.flags")
 
 

@@ -113,6 +113,14 @@ def _convert(job: Job, call: ast.Call, api: str) -> None:
     job.report(call, "optimizer.renamed", new=_CLASSES[api].new)
     decay = arguments.get("regularization")
     if decay and not is_none(decay) and api.endswith("Momentum") and job.target == "2.0":
+        _keep_opt_outs(job, call, decay)
+
+
+def _keep_opt_outs(job: Job, call: ast.Call, decay: ast.expr) -> None:
+    if any(keyword(attr, "regularizer", 3) for attr in job.names.calls(r"fluid\.ParamAttr")):
+        job.edit.extract(call, decay, "None", job.helper("with_decay"))
+        job.report(decay, "momentum-decay.kept")
+    else:
         job.report(decay, "momentum-decay.ignores-opt-out")
 
 

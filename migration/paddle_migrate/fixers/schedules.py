@@ -70,12 +70,16 @@ def _leave_to_helper(
     job: Job, optimizer: ast.Call, rate: ast.expr, schedules: list[ast.Call]
 ) -> None:
     """The rate stays a part of the program, or advances within ``minimize``, as it did."""
-    if job.modes.at(optimizer) is None and "parameter_list" in job.arguments(optimizer):
+    mode = job.modes.at(optimizer)
+    # From 1.7 a dygraph optimizer had to be given its parameters.
+    is_static = mode == "static" or (not mode and "parameter_list" not in job.arguments(optimizer))
+    if not is_static:
         for schedule in schedules:
             job.mark(SCHEDULER, schedule)
-    job.edit.extract(optimizer, rate, "1.0", job.helper("with_rate"))
+    name = job.helper("with_rate" if is_static else "with_schedule")
+    job.edit.extract(optimizer, rate, "1.0", name)
     job.mark(IN_PROGRAM, job.source.tree)
-    job.report(rate, "lr-schedule.helper")
+    job.report(rate, "lr-schedule.helper", name=name)
 
 
 def _step_by_hand(job: Job, optimizer: ast.Call, schedules: list[ast.Call]) -> None:
@@ -106,7 +110,7 @@ def _step_by_hand(job: Job, optimizer: ast.Call, schedules: list[ast.Call]) -> N
 
 
 def _no_step() -> Unsure:
-    return Unsure("lr-schedule.helper")
+    return Unsure("lr-schedule.helper", name="")
 
 
 def _rates(job: Job, step: ast.AST) -> list[ast.expr | None]:

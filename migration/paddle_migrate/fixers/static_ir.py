@@ -76,6 +76,14 @@ def _obstacles(job: Job) -> Iterator[str]:
         texts = (k.value for k in call.keywords if (k.arg or "").endswith("attr"))
         if named or any(isinstance(t, ast.Constant) and isinstance(t.value, str) for t in texts):
             yield "ParamAttr(name=)"
+    # There, fc cannot flatten an input that has two open dimensions.
+    for call in names.calls(r"fluid\.(layers\.)?data"):
+        shape = keyword(call, "shape", 1)
+        sizes = [
+            v for size in getattr(shape, "elts", [None, shape])[1:] for v in job.flow.values(size)
+        ]
+        if not all(isinstance(size, ast.Constant) and size.value for size in sizes):
+            yield "data(shape=)"
     # Every run must feed every input, and fetch tensors, not their names.
     runs = [call for call in source.method_calls("run") if keyword(call, "fetch_list", 2)]
     inputs = [keyword(call, "name", 0) for call in names.calls(r"fluid\.(layers\.)?data")]

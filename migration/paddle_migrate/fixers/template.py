@@ -21,7 +21,9 @@ def fill(site: Site, form: Form) -> list[Piece]:
     pieces = filler.render(root)
     filler.check_order()
     parent = site.job.source.parent[site.call]
-    loose = isinstance(parent, _LOOSE) or site.call in getattr(parent, "args", ())
+    loose = isinstance(parent, _LOOSE) or site.call in (
+        parent.args if isinstance(parent, ast.Call) else ()
+    )
     return pieces if isinstance(root, _TIGHT) or loose else ["(", *pieces, ")"]
 
 
@@ -102,7 +104,10 @@ class _Filler:
 
         keywords = sorted((k for k in call.keywords if not self._is_left_out(k)), key=place)
         parts: list[Argument] = [*call.args, *keywords]
-        pieces = [*self.render(call.func, operand=True), "("]
+        pieces = self.render(call.func, operand=True)
+        pieces = (
+            [*pieces, "("] if isinstance(self.folded(call.func), _TIGHT) else ["(", *pieces, ")("]
+        )
         gaps = self._gaps(parts) if call is self.main else None
         for index, part in enumerate(parts):
             pieces += gaps[index] if gaps else [", " * bool(index)]

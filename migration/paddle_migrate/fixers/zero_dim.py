@@ -27,11 +27,13 @@ def fix(job: Job) -> None:
     scalars = Scalars(source, job.names, job.flow, partial(_of_row, job))
     for node in source.all(ast.Subscript):
         if isinstance(node.ctx, ast.Load) and _is_first(node.slice):
-            _mend_index(job, scalars, node)
+            with job.attempt(node):
+                _mend_index(job, scalars, node)
     for call in source.all(ast.Call):
         for value in _needing_a_dimension(job, scalars, call):
             if scalars.of(value).lost is Lost.YES:
-                _restore(job, scalars, value)
+                with job.attempt(value):
+                    _restore(job, scalars, value)
 
 
 def _of_row(job: Job, call: ast.Call) -> Lost:
@@ -77,7 +79,9 @@ def _needing_a_dimension(job: Job, scalars: Scalars, call: ast.Call) -> list[ast
             [v.elt] if isinstance(v, ast.ListComp) else getattr(v, "elts", []) for v in lists
         ]
         return [
-            item for items in (*written, *map(scalars.appended.get, lists)) for item in items or ()
+            item
+            for items in (*written, *map(scalars.containers.added.get, lists))
+            for item in items or ()
         ]
     iterates = method == "extend" or (order.path(call.func) in _ITERATES and len(call.args) == 1)
     return [first] if first and (iterates or _NEEDS_A_DIMENSION.fullmatch(api)) else []
