@@ -54,6 +54,10 @@ class Row:
         return function.args
 
     @cached_property
+    def scalar_condition(self) -> ast.expr:
+        return ast.parse(self.scalar or "False", mode="eval").body
+
+    @cached_property
     def positional(self) -> list[str]:
         return [parameter.arg for parameter in self._signature.args]
 

@@ -20,6 +20,8 @@ class Leaf(NamedTuple):
     """Whether ``Executor.run`` has turned it into an array since."""
     is_part: bool = False
     """Whether the value is only some element of the node."""
+    is_row: bool = False
+    """Whether it is a part of an array that was fetched."""
 
 
 class Containers:
@@ -85,7 +87,7 @@ class Containers:
         """The element at an index, or any element if the index is no number."""
         node, items = leaf.node, None
         if leaf.is_part or leaf.is_fetched:
-            yield Leaf(node, is_part=True)
+            yield leaf._replace(is_row=leaf.is_fetched)
             return
         match node:
             case ast.Call(func=ast.Attribute(attr="run")):

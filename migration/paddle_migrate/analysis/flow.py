@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
 from . import order
@@ -112,7 +113,7 @@ class Flow:
         """The bindings whose value this use of a variable may see."""
         source, bindings = self._source, self._names.bindings(name.id, name)
         local, others = self._split(bindings, source.scope(name))
-        if not local:
+        if not local or self._names.is_of_comprehension(bindings):
             return bindings
         found, last = [], -1
         for index in reversed(range(bisect_left(local, source.start(name), key=source.start))):
@@ -242,6 +243,12 @@ class Flow:
                 found[value].append(call)
         return found
 
+    def calls_named(self, name: str) -> list[ast.Call]:
+        return self._calls_by_name[name]
+
+    def instances(self, cls: ast.ClassDef) -> list[ast.Call]:
+        return [call for call in self._calls_by_name[cls.name] if self.instance_of(call) is cls]
+
     def calls_of(self, made: ast.AST) -> list[ast.Call]:
         """The calls of the object that an expression makes, such as a layer."""
         return self._calls_of[made]
@@ -299,15 +306,15 @@ class Flow:
         given = {keyword.arg: keyword.value for keyword in call.keywords}
         if parameter.arg in given:
             return given[parameter.arg]
-        if any(isinstance(value, ast.Starred) for value in call.args):
-            return None
         positional = [*spec.posonlyargs, *spec.args]
         takes_self = isinstance(self._source.parent[function], ast.ClassDef) and not any(
             order.path(decorator) == "staticmethod" for decorator in function.decorator_list
         )
-        passed = dict(zip(positional[takes_self:], call.args, strict=False))
+        plain = list(takewhile(lambda value: not isinstance(value, ast.Starred), call.args))
+        passed = dict(zip(positional[takes_self:], plain, strict=False))
         defaults = {
             **dict(zip(reversed(positional), reversed(spec.defaults), strict=False)),
             **dict(zip(spec.kwonlyargs, spec.kw_defaults, strict=True)),
         }
-        return passed.get(parameter) or (None if None in given else defaults.get(parameter))
+        is_hidden = None in given or plain != call.args
+        return passed.get(parameter) or (None if is_hidden else defaults.get(parameter))

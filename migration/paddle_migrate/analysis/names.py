@@ -92,7 +92,15 @@ class Names:
 
     def uses(self, variable: ast.Name) -> list[ast.Name]:
         """Every read of a variable."""
-        return self._uses.get(id(self.bindings(variable.id, variable)), [])
+        return self.uses_of(self.bindings(variable.id, variable))
+
+    def is_of_comprehension(self, bindings: list[ast.AST]) -> bool:
+        return any(
+            isinstance(outer, ast.comprehension) for outer in self._source.ancestors(bindings[0])
+        )
+
+    def uses_of(self, bindings: list[ast.AST]) -> list[ast.Name]:
+        return self._uses.get(id(bindings), [])
 
     @cached_property
     def bound(self) -> set[str]:

@@ -11,12 +11,12 @@ from .flow import Flow
 from .names import Names, is_fluid
 from .source import Source, receiver
 
-_KEEPS_SHAPE = re.compile(
+KEEPS_SHAPE = re.compile(
     r"fluid\.layers\.(elementwise_\w+|scale|cast|assign|clip|pow|abs|exp|log|sqrt|square|sums?"
     r"|relu|sigmoid|tanh|reciprocal|rsqrt)"
 )
-_NUMPY_KEEPS = re.compile(r"numpy\.(array|asarray|copy|exp|log|sqrt|abs|round|around)")
-_METHODS_KEEP = ("astype", "copy", "detach", "cpu", "round")
+NUMPY_KEEPS = re.compile(r"numpy\.(array|asarray|copy|exp|log|sqrt|abs|round|around)")
+METHODS_KEEP = ("astype", "copy", "detach", "cpu", "round")
 _METHODS_RESHAPE = ("reshape", "ravel", "flatten", "tolist", "run")
 
 
@@ -32,6 +32,8 @@ class Value(NamedTuple):
     """Whether it is known to be, or to come from, a tensor."""
     is_array: bool = False
     """Whether it has been copied out to NumPy."""
+    may_be_number: bool = False
+    """Whether on some path it is no tensor at all, as a total that starts at 0."""
 
 
 _OTHER, _UNKNOWN = Value(Lost.NO), Value(Lost.MAYBE)
@@ -41,7 +43,7 @@ class Scalars:
     def __init__(
         self, source: Source, names: Names, flow: Flow, of_row: Callable[[ast.Call], Lost]
     ) -> None:
-        self._source, self._names, self._flow, self._of_row = source, names, flow, of_row
+        self._source, self._names, self.flow, self._of_row = source, names, flow, of_row
         self.containers = Containers(source, flow)
         self._known: dict[ast.AST, Value] = {}
         self._depth = 0
@@ -55,18 +57,24 @@ class Scalars:
         return self._known.get(node, _UNKNOWN)
 
     def _of_leaf(self, leaf: Leaf) -> Value:
+        if leaf.is_row:
+            return Value(Lost.NO, True, True)
         value = self._made(leaf.node)
         if leaf.is_part:
-            # A row of an array or a tensor is as it was. A part of anything else is unknown.
-            is_row = value.is_tensor and not leaf.is_fetched
-            value = value._replace(lost=Lost.NO) if is_row else _UNKNOWN
-        return value._replace(is_tensor=True, is_array=True) if leaf.is_fetched else value
+            # A row of an array is as it was. An element of a tensor had shape [1] too.
+            lost = Lost.NO if value.is_array else Lost.MAYBE
+            value = (
+                value._replace(lost=lost) if value.is_tensor and not leaf.is_fetched else _UNKNOWN
+            )
+        return Value(value.lost, True, True) if leaf.is_fetched else value
 
     def _made(self, node: ast.AST) -> Value:
         parent = self._source.parent.get(node)
         match node:
             case ast.Call():
                 return self._called(node)
+            case ast.BinOp(left=ast.Constant(value=str()) | ast.List()):
+                return _OTHER
             case ast.BinOp(left=left, right=right):
                 return self._combined([left, right])
             case ast.UnaryOp(operand=operand) | ast.Attribute(value=operand, attr="name"):
@@ -85,27 +93,28 @@ class Scalars:
         if not tensors:
             return _UNKNOWN
         lost = min(value.lost if value.is_tensor else Lost.MAYBE for value in values)
-        return Value(lost, True, any(value.is_array for value in tensors))
+        is_array = any(value.is_array for value in tensors)
+        return Value(lost, True, is_array, all(value.may_be_number for value in tensors))
 
     def _called(self, call: ast.Call) -> Value:
         api, first = self._names.called(call), call.args[:1]
-        if _KEEPS_SHAPE.fullmatch(api):
+        if KEEPS_SHAPE.fullmatch(api):
             named = (k.value for k in call.keywords if k.arg in ("x", "y", "input"))
             given = [*call.args[: 1 + ("elementwise" in api)], *named]
             parts = [part for value in given for part in getattr(value, "elts", [value])]
             return self._combined(parts)._replace(is_tensor=True)
         if is_fluid(api):
             return Value(self._of_row(call), True)
-        if _NUMPY_KEEPS.fullmatch(api) and first:
-            return self.of(first[0])._replace(is_array=True)
+        if NUMPY_KEEPS.fullmatch(api) and first:
+            return self.of(first[0])._replace(is_array=True, may_be_number=False)
         if api.startswith(("paddle.", "numpy.")):
             return _OTHER
         method = call.func.attr if isinstance(call.func, ast.Attribute) else None
         if method == "numpy":
-            return self.of(receiver(call))._replace(is_tensor=True, is_array=True)
-        if method in _METHODS_KEEP:
+            return Value(self.of(receiver(call)).lost, True, True)
+        if method in METHODS_KEEP:
             return self.of(receiver(call))
-        makers = (self._names.called(value) for value in self._flow.values(call.func))
+        makers = (self._names.called(value) for value in self.flow.values(call.func))
         is_layer = all(name.startswith(("fluid.", "paddle.")) for name in makers)
         return _OTHER if is_layer or method in _METHODS_RESHAPE else _UNKNOWN
 
@@ -120,4 +129,5 @@ def _either(choices: Iterable[Value]) -> Value:
         lost.pop() if len(lost) == 1 else Lost.MAYBE,
         bool(tensors),
         bool(tensors) and all(value.is_array for value in tensors),
+        any(value.may_be_number or not value.is_tensor for value in values),
     )

@@ -35,6 +35,8 @@ def fix(job: Job) -> None:
             continue
         backward, block = own[index], source.block(source.statement(own[index]))
         nearby = clears[id(block)]
+        if _is_in_a_loop_of_optimizers(job, step):
+            nearby = nearby + clears[id(source.block(source.statement(step)))]
         # Another pass in the same loop, or another optimizer's anywhere, reaches these too.
         others = [c for c in own[max(index - 1, 0) : index + 2] if c is not backward]
         loops = order.loops(source, backward)
@@ -45,17 +47,27 @@ def fix(job: Job) -> None:
             _clear_before(job, backward, step)
 
 
+def _is_in_a_loop_of_optimizers(job: Job, step: ast.Call) -> bool:
+    loop = job.source.parent[job.source.statement(step)]
+    return isinstance(loop, ast.For) and order.path(receiver(step)) in order.writes(loop.target)
+
+
 def _drop_strategy(job: Job, call: ast.Call) -> bool:
     """A ``BackwardStrategy`` only fixed the order in which gradients were summed."""
     given = keyword(call, "backward_strategy", 0)
-    made = {job.names.called(value) for value in job.flow.values(given)} if given else set()
-    if not isinstance(given, ast.Name) or made != {"fluid.dygraph.BackwardStrategy"}:
+    if given is None:
+        return False
+    made = {job.names.called(value) for value in job.flow.values(given)}
+    if made != {"fluid.dygraph.BackwardStrategy"} and "strategy" not in ast.unparse(given).lower():
         return False
     job.edit.drop(call, given)
-    for use in (*job.names.bindings(given.id, given), *job.names.uses(given)):
-        statement = job.source.statement(use)
-        if isinstance(statement, ast.Assign) and job.mark(REMOVED, statement):
-            job.edit.remove(statement)
+    uses = job.names.uses(given) if isinstance(given, ast.Name) else []
+    statements = [job.source.statement(use) for use in uses if use is not given]
+    if isinstance(given, ast.Name) and all(isinstance(s, ast.Assign) for s in statements):
+        for use in (*job.names.bindings(given.id, given), *uses):
+            statement = job.source.statement(use)
+            if isinstance(statement, ast.Assign) and job.mark(REMOVED, statement):
+                job.edit.remove(statement)
     return True
 
 
@@ -75,11 +87,12 @@ def _covers(job: Job, cleared: _Names, step: ast.Call, several: bool) -> bool:
 def _clear_before(job: Job, backward: ast.Call, step: ast.Call) -> None:
     source, name = job.source, order.path(receiver(step))
     statement = source.statement(backward)
-    passed = set(order.between(source, backward, step)) - order.loops(source, step)
+    passed = set(order.between(source, backward, step)) - order.loops(source, backward)
     with suppress(Unsure):
         if name and not any(order.overlap(order.writes(s), {name}) for s in passed):
             if job.mark(f"clears {name}", statement):
-                job.edit.before(statement, [f"{name}.clear_grad()"])
-            meant = source.block(statement) is not source.block(source.statement(step))
+                job.edit.before(statement, [f"{name}.clear_gradients()"])
+            apart = order.diverge(source, backward, step)
+            meant = any(isinstance(s, ast.If | ast.For) for s in (*apart[0], *apart[1]))
             return job.report(backward, f"accumulation.{'never-did' if meant else 'cleared'}")
     job.report(backward, "accumulation.by-hand")

@@ -1,9 +1,11 @@
 """Every use of a name that has a row in the tables."""
 
 import ast
+import re
 
 from .. import mapping
 from ..analysis.names import is_fluid
+from ..analysis.signatures import is_starred
 from ..job import Job
 from ..mapping import Row
 from . import mentions, row_call
@@ -22,10 +24,10 @@ def fix(job: Job) -> None:
         if row is None or any(job.has_mark(REMOVED, n) for n in job.source.ancestors(node)):
             continue
         parent = job.source.parent[node]
-        if job.has_mark(HANDLED, parent) or _is_alias(job, node):
+        if job.has_mark(HANDLED, parent) or is_alias(job, node):
             continue
         with job.attempt(node):
-            if isinstance(parent, ast.Call) and parent.func is node:
+            if isinstance(parent, ast.Call) and parent.func is node and _can_bind(job, parent, row):
                 row_call.rewrite(job, parent, row)
             else:
                 mentions.rewrite(job, node, row)
@@ -34,6 +36,14 @@ def fix(job: Job) -> None:
                 job.mark(OLD_IR, node)
     if done:
         job.report(done[0], "mapping.rewritten", count=str(len(done)))
+
+
+def _can_bind(job: Job, call: ast.Call, row: Row) -> bool:
+    """A call with ``*`` or ``**`` is like a mention: its callee must take the old arguments."""
+    if not is_starred(call) or row.takes is None:
+        return True
+    hides_a_clip = row.name == "fluid.ParamAttr" and re.search(r"\bgradient_clip", job.source.code)
+    return bool(hides_a_clip)
 
 
 def find_row(job: Job, node: ast.expr) -> tuple[ast.expr, Row | None]:
@@ -45,7 +55,7 @@ def find_row(job: Job, node: ast.expr) -> tuple[ast.expr, Row | None]:
     return node, None
 
 
-def _is_alias(job: Job, node: ast.expr) -> bool:
+def is_alias(job: Job, node: ast.expr) -> bool:
     """Then its uses are rewritten in full, and it goes with the unused imports."""
     parent = job.source.parent[node]
     if not isinstance(parent, ast.Assign) or not isinstance(parent.targets[0], ast.Name):

@@ -13,7 +13,7 @@ from . import placement, renames, schedules
 from .forms import DROPPED
 
 _KEYWORDS = {"parameter_list": "parameters", "regularization": "weight_decay"}
-_CLASSES = {
+CLASSES = {
     f"fluid.optimizer.{name}": renames.Rename(f"paddle.optimizer.{name}", _KEYWORDS, positional)
     for name, positional in (
         ("SGD", 1),
@@ -47,7 +47,7 @@ def fix(job: Job) -> None:
             job.report(node, "adam-epsilon.moved")
     for call in job.names.calls(r"fluid\.optimizer\.\w+"):
         api = job.names.called(call)
-        if not job.optimizers.is_constructor(call):
+        if not job.optimizers.is_constructor(call) or (is_starred(call) and api in CLASSES):
             continue
         try:
             with job.atomic():
@@ -94,7 +94,7 @@ def _staying(job: Job, call: ast.Call) -> Arguments:
 
 
 def _convert(job: Job, call: ast.Call, api: str) -> None:
-    if api not in _CLASSES:
+    if api not in CLASSES:
         raise Unsure("optimizer.no-match", api=api)
     arguments = _staying(job, call)
     if call in job.optimizers.given_to_fluid:
@@ -109,8 +109,8 @@ def _convert(job: Job, call: ast.Call, api: str) -> None:
         schedules.convert(job, call, rate)
     if "parameter_list" not in arguments and job.modes.at(call) == "dygraph":
         _add_parameters(job, call)
-    renames.apply(job, call, _CLASSES[api], arguments)
-    job.report(call, "optimizer.renamed", new=_CLASSES[api].new)
+    renames.apply(job, call, CLASSES[api], arguments)
+    job.report(call, "optimizer.renamed", new=CLASSES[api].new)
     decay = arguments.get("regularization")
     if decay and not is_none(decay) and api.endswith("Momentum") and job.target == "2.0":
         _keep_opt_outs(job, call, decay)
@@ -134,7 +134,8 @@ def _rename_uses(job: Job) -> None:
             reach = job.optimizers.reach(use.value)
             # Layers have set_dict and clear_gradients too. Both classes kept the second.
             is_named = "opt" in ast.unparse(use.value).lower() and name != "clear_gradients"
-            if not _stays(job, reach) and (reach.built or is_named or name == "current_step_lr"):
+            is_ours = reach.built and not reach.wrapped
+            if not _stays(job, reach) and (is_ours or is_named or name == "current_step_lr"):
                 job.edit.rename_attribute(use, new)
                 if name == "current_step_lr" and job.names.calls(r"fluid\..*(_d|[a-z]D)ecay"):
                     job.report(use, "lr-schedule.current")

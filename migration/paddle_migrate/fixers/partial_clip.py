@@ -9,7 +9,7 @@ from ..patch import Piece
 # The loops of append_gradient_clip_ops in 1.6.1 and 1.7.2 reuse the last parameter's clip.
 _LAST_DECIDES = '''\
 class FluidPartialClip(paddle.nn.ClipGradByNorm):
-    """A partial clip as fluid 1.7 ran it: all or nothing, decided by the name that sorts last."""
+    """A partial clip as Paddle 1.7 ran it: all or nothing, decided by the name that sorts last."""
 
     def __init__(self, clip, listed):
         super().__init__(1.0)  # Optimizers accept only Paddle's own clip classes.
@@ -31,7 +31,7 @@ class FluidPartialClip(paddle.nn.ClipGradByNorm):
 # That of 1.8.5 returns at the first parameter that has no clip.
 _ALL_OR_NOTHING = '''\
 class FluidPartialClip(paddle.nn.ClipGradByNorm):
-    """A partial clip as fluid 1.8 ran it: off, unless every trained parameter is listed."""
+    """A partial clip as Paddle 1.8 ran it: off, unless every trained parameter is listed."""
 
     def __init__(self, clip, listed):
         super().__init__(1.0)  # Optimizers accept only Paddle's own clip classes.

@@ -1,0 +1,164 @@
+"""Whether all that a file does with a loss works as well on a value with no dimension."""
+
+import ast
+import re
+from collections import defaultdict
+from collections.abc import Callable
+
+from .flow import MOST, Flow
+from .names import Names
+from .scalars import KEEPS_SHAPE, METHODS_KEEP, NUMPY_KEEPS, Lost, Scalars
+from .signatures import keyword
+from .source import Function, Source, receiver
+
+Path = tuple[int | None, ...]
+"""Where the value is in the lists and tuples around it, outermost first. None is anywhere."""
+
+_ENDS = re.compile(
+    r"float|int|bool|print|round|str|numpy\.(mean|sum|ravel|reshape|isnan|isfinite|average|hstack)"
+    r"|math\.\w+|fluid\.(gradients|backward\.append_backward|layers\.(mean|reshape|Print))"
+    r"|.*\.(minimize|backward|format|scale_loss)"
+)
+_ATTRIBUTES_END = (
+    *("backward", "item", "mean", "sum", "reshape", "ravel", "flatten", "dtype", "block"),
+    *("stop_gradient", "persistable"),
+)
+
+
+class ScalarUses:
+    def __init__(
+        self,
+        source: Source,
+        names: Names,
+        flow: Flow,
+        scalars: Scalars,
+        is_mended: Callable[[ast.Subscript], bool],
+    ) -> None:
+        self._source, self._names, self._flow = source, names, flow
+        self._scalars, self._is_mended = scalars, is_mended
+        self._known: dict[tuple[ast.AST, Path], bool] = {}
+        self._readers: dict[int, dict[ast.AST, list[ast.Name]]] = {}
+        self._depth = 0
+
+    def are_harmless(self, node: ast.AST, path: Path = ()) -> bool:
+        if (node, path) not in self._known:
+            if self._depth > 40 or len(path) > 3:
+                return False
+            self._known[node, path] = True  # Ends a cycle.
+            self._depth += 1
+            self._known[node, path] = self._check(node, path)
+            self._depth -= 1
+        return self._known[node, path]
+
+    def _check(self, node: ast.AST, path: Path) -> bool:
+        match parent := self._source.parent[node]:
+            case ast.Expr() | ast.FormattedValue() | ast.If() | ast.While() | ast.Assert():
+                return True
+            case ast.Assign(targets=targets):
+                return all(self._stored(target, path) for target in targets)
+            case ast.AugAssign(target=target):
+                return not path and self._stored(target, path)
+            case ast.For(target=target) | ast.comprehension(target=target):
+                return bool(path) and node is parent.iter and self._stored(target, path[1:])
+            case ast.Return():
+                calls = self._callers(self._source.scope(parent))
+                return 0 < len(calls) <= MOST and all(self.are_harmless(c, path) for c in calls)
+            case ast.Tuple(elts=items) | ast.List(elts=items):
+                is_spread = any(isinstance(item, ast.Starred) for item in items)
+                place = None if is_spread else items.index(node)  # type: ignore[arg-type]
+                return self.are_harmless(parent, (place, *path))
+            case ast.ListComp() | ast.GeneratorExp():
+                return self.are_harmless(parent, (None, *path))
+            case ast.Subscript(value=whole) if whole is node:
+                return self._indexed(parent, path)
+            case ast.Attribute():
+                return self._attribute(parent, path)
+            case ast.BinOp(left=ast.Constant(value=str())) | ast.Compare():
+                return True
+            case ast.BinOp() | ast.UnaryOp() if not path:
+                return self._computed(parent)
+            case ast.IfExp():
+                return self.are_harmless(parent, path)
+            case ast.Call() | ast.keyword():
+                call = parent if isinstance(parent, ast.Call) else self._source.parent[parent]
+                return isinstance(call, ast.Call) and self._passed(call, node, path)
+        return False
+
+    def _computed(self, result: ast.AST) -> bool:
+        """It ends where it is broadcast over a larger tensor."""
+        value = self._scalars.of(result)
+        return (value.is_tensor and value.lost is Lost.NO) or self.are_harmless(result)
+
+    def _indexed(self, item: ast.Subscript, path: Path) -> bool:
+        if not path:
+            return self._is_mended(item)
+        if isinstance(item.slice, ast.Slice):
+            return self.are_harmless(item, (None, *path[1:]))
+        index = getattr(item.slice, "value", None)
+        is_another = isinstance(index, int) and path[0] not in (None, index)
+        return is_another or self.are_harmless(item, path[1:])
+
+    def _attribute(self, use: ast.Attribute, path: Path) -> bool:
+        if path:
+            return use.attr == "append"
+        if use.attr == "name":
+            is_fetched = isinstance(self._source.parent[use], ast.List | ast.Tuple | ast.ListComp)
+            return not is_fetched or self.are_harmless(use)
+        if use.attr in ("numpy", *METHODS_KEEP):
+            return self.are_harmless(self._source.parent[use])
+        return use.attr in _ATTRIBUTES_END
+
+    def _passed(self, call: ast.Call, value: ast.AST, path: Path) -> bool:
+        name = self._names.called(call) or ast.unparse(call.func)
+        if name.endswith(".run"):
+            return value is keyword(call, "fetch_list", 2) and self.are_harmless(call, path)
+        if name.endswith(".append") and isinstance(holder := receiver(call), ast.Name):
+            return all(self.are_harmless(use, (None, *path)) for use in self._names.uses(holder))
+        if path:
+            if name in ("sum", "fluid.layers.sum", "fluid.layers.sums"):
+                return len(path) == 1 and self.are_harmless(call)
+            return name in ("len", "print", "numpy.mean", "numpy.sum") and len(call.args) == 1
+        if KEEPS_SHAPE.fullmatch(name) or NUMPY_KEEPS.fullmatch(name):
+            return self._computed(call)
+        if function := self._flow.callee(call):
+            parameters = [*function.args.args, *function.args.kwonlyargs]
+            taking = [p for p in parameters if self._flow.argument(call, p) is value]
+            return bool(taking) and self._stored(taking[0], path)
+        return bool(_ENDS.fullmatch(name))
+
+    def _stored(self, target: ast.AST, path: Path) -> bool:
+        if isinstance(target, ast.Tuple | ast.List):
+            if not path or any(isinstance(item, ast.Starred) for item in target.elts):
+                return False
+            items = (item for index, item in enumerate(target.elts) if path[0] in (None, index))
+            return all(self._stored(item, path[1:]) for item in items)
+        if isinstance(target, ast.Attribute):
+            # An attribute that this file never reads is for another file.
+            same = self._flow.attributes[target.attr]
+            reads = [a for a in same if isinstance(a.ctx, ast.Load)] if len(same) <= MOST else []
+            return bool(reads) and all(self.are_harmless(read, path) for read in reads)
+        if isinstance(target, ast.Name | ast.arg):
+            return all(self.are_harmless(use, path) for use in self._readers_of(target))
+        return False
+
+    def _readers_of(self, binding: ast.Name | ast.arg) -> list[ast.Name]:
+        name = binding.id if isinstance(binding, ast.Name) else binding.arg
+        bindings = self._names.bindings(name, binding)
+        if id(bindings) not in self._readers:
+            found = self._readers[id(bindings)] = defaultdict(list)
+            for use in self._names.uses_of(bindings):
+                for reaching in self._flow.reaching(use)[:MOST]:
+                    found[reaching].append(use)
+        readers = self._readers[id(bindings)]
+        # `total += x` reads the variable too, and passes it on.
+        updates = (b for b in bindings[:MOST] if isinstance(self._source.parent[b], ast.AugAssign))
+        return [use for source in (binding, *updates) for use in readers[source]]
+
+    def _callers(self, function: ast.AST) -> list[ast.Call]:
+        calls = self._flow.callers(function)
+        if not isinstance(function, Function) or function.name not in ("forward", "__call__"):
+            return calls
+        classes = self._flow.relatives(self._flow.owner(function))
+        made = (call for cls in classes for call in self._flow.instances(cls))
+        own = (c for c in self._flow.calls_named("self") if self._flow.owner(c) in classes)
+        return [*calls, *own, *(call for layer in made for call in self._flow.calls_of(layer))]
