@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from . import imports, layout, wrapping
+from . import deferring, imports, layout, wrapping
 from .analysis.signatures import SOURCES, TARGETS
 from .analysis.source import Source, parse
 from .errors import CannotHandle
@@ -96,6 +96,8 @@ def _rewrite(job: Job, mask: Callable[[str], str]) -> tuple[Source, Trace]:
     used_before = imports.used_names(old)
     while advance(imports.remove_unused(source, used_before)):
         pass
+    if job.edit.log and job.target != "2.0" and "fluid" in source.code:
+        advance(deferring.defer(source))
     if source is not old and _compiles(old):
         if not _compiles(source):
             raise _fault("it does not compile")

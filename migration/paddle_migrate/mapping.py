@@ -46,6 +46,7 @@ class Row:
     advice: str | None = None
     scalar: str | None = None
     old_ir: bool = False
+    not_run: tuple[str, ...] = ()
 
     @cached_property
     def _signature(self) -> ast.arguments:

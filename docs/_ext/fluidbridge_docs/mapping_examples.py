@@ -151,6 +151,8 @@ def _difference(run: Run) -> str | None:
 
 
 def runs(case: Case, release: str) -> list[Run]:
+    if release in case.row.not_run:
+        return []
     extra = [NEW_IR] * (release == LATEST and "static" in case.modes)
     return [Run(case, release, mode) for mode in (*case.modes, *extra)]
 

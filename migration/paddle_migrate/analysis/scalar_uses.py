@@ -87,7 +87,7 @@ class ScalarUses:
     def _computed(self, result: ast.AST) -> bool:
         """It ends where it is broadcast over a larger tensor."""
         value = self._scalars.of(result)
-        return (value.is_tensor and value.lost is Lost.NO) or self.are_harmless(result)
+        return (value.is_tensor and value.lost <= Lost.NO) or self.are_harmless(result)
 
     def _indexed(self, item: ast.Subscript, path: Path) -> bool:
         if not path:

@@ -21,6 +21,8 @@ _METHODS_RESHAPE = ("reshape", "ravel", "flatten", "tolist", "run")
 
 
 class Lost(IntEnum):
+    TODAY = -1
+    """It comes from today's API, so the code around it is written for that already."""
     NO = 0
     MAYBE = 1
     YES = 2
@@ -36,7 +38,7 @@ class Value(NamedTuple):
     """Whether on some path it is no tensor at all, as a total that starts at 0."""
 
 
-_OTHER, _UNKNOWN = Value(Lost.NO), Value(Lost.MAYBE)
+_OTHER, _UNKNOWN, _TODAY = Value(Lost.NO), Value(Lost.MAYBE), Value(Lost.TODAY, True)
 
 
 class Scalars:
@@ -57,15 +59,15 @@ class Scalars:
         return self._known.get(node, _UNKNOWN)
 
     def _of_leaf(self, leaf: Leaf) -> Value:
-        if leaf.is_row:
-            return Value(Lost.NO, True, True)
         value = self._made(leaf.node)
+        if value.lost is Lost.TODAY:
+            return Value(Lost.TODAY, True, value.is_array or leaf.is_fetched)
+        if leaf.is_row or (leaf.is_part and value.is_array and not leaf.is_fetched):
+            # A row of an array is as it was. That of a loss is a number.
+            return _OTHER if value.lost is Lost.YES else Value(Lost.NO, True, True, True)
         if leaf.is_part:
-            # A row of an array is as it was. An element of a tensor had shape [1] too.
-            lost = Lost.NO if value.is_array else Lost.MAYBE
-            value = (
-                value._replace(lost=lost) if value.is_tensor and not leaf.is_fetched else _UNKNOWN
-            )
+            # An element of a tensor had shape [1] too.
+            value = value._replace(lost=Lost.MAYBE) if value.is_tensor else _UNKNOWN
         return Value(value.lost, True, True) if leaf.is_fetched else value
 
     def _made(self, node: ast.AST) -> Value:
@@ -108,15 +110,18 @@ class Scalars:
         if NUMPY_KEEPS.fullmatch(api) and first:
             return self.of(first[0])._replace(is_array=True, may_be_number=False)
         if api.startswith(("paddle.", "numpy.")):
-            return _OTHER
+            return _OTHER if api.startswith("numpy.") else _TODAY
         method = call.func.attr if isinstance(call.func, ast.Attribute) else None
         if method == "numpy":
             return Value(self.of(receiver(call)).lost, True, True)
         if method in METHODS_KEEP:
             return self.of(receiver(call))
-        makers = (self._names.called(value) for value in self.flow.values(call.func))
-        is_layer = all(name.startswith(("fluid.", "paddle.")) for name in makers)
-        return _OTHER if is_layer or method in _METHODS_RESHAPE else _UNKNOWN
+        makers = {
+            self._names.called(made).partition(".")[0] for made in self.flow.values(call.func)
+        }
+        if "paddle" in makers:
+            return _TODAY
+        return _OTHER if makers == {"fluid"} or method in _METHODS_RESHAPE else _UNKNOWN
 
 
 def _either(choices: Iterable[Value]) -> Value:
@@ -125,6 +130,8 @@ def _either(choices: Iterable[Value]) -> Value:
     lost = {value.lost for value in values}
     if tensors and all(value.lost is Lost.NO for value in tensors):
         lost = {Lost.NO}
+    if Lost.TODAY in lost:
+        lost = {Lost.TODAY}
     return Value(
         lost.pop() if len(lost) == 1 else Lost.MAYBE,
         bool(tensors),

@@ -33,18 +33,22 @@ def fix(job: Job) -> None:
         index = bisect_left(own, source.start(step), key=source.start) - 1
         if index < 0 or not order.precedes(source, own[index], step):
             continue
-        backward, block = own[index], source.block(source.statement(own[index]))
-        nearby = clears[id(block)]
+        backward = own[index]
+        # With a pass in each branch of an `if`, that statement stands for them.
+        outer = order.diverge(source, backward, step)[0][:1]
+        start = outer[0] if outer and isinstance(outer[0], ast.If) else source.statement(backward)
+        nearby = clears[id(source.block(start))]
         if _is_in_a_loop_of_optimizers(job, step):
             nearby = nearby + clears[id(source.block(source.statement(step)))]
         # Another pass in the same loop, or another optimizer's anywhere, reaches these too.
-        others = [c for c in own[max(index - 1, 0) : index + 2] if c is not backward]
+        around = (c for c in own[max(index - 3, 0) : index + 3] if c is not backward)
+        others = [call for call in around if not order.exclusive(source, call, backward)]
         loops = order.loops(source, backward)
         if any(loops & order.loops(source, c) for c in others) or (several and len(passes) > 1):
-            since = source.end(own[index - 1]) if index else 0
-            nearby = [c for c in nearby if since < source.start(c) < source.start(backward)]
+            since = max((e for e in map(source.end, others) if e < source.start(start)), default=0)
+            nearby = [c for c in nearby if since < source.start(c) < source.start(start)]
         if not _covers(job, {order.path(receiver(call)) for call in nearby}, step, several):
-            _clear_before(job, backward, step)
+            _clear_before(job, start, step)
 
 
 def _is_in_a_loop_of_optimizers(job: Job, step: ast.Call) -> bool:
@@ -84,15 +88,14 @@ def _covers(job: Job, cleared: _Names, step: ast.Call, several: bool) -> bool:
     return bool(cleared) and len(models) < 2 and not several
 
 
-def _clear_before(job: Job, backward: ast.Call, step: ast.Call) -> None:
+def _clear_before(job: Job, start: ast.stmt, step: ast.Call) -> None:
     source, name = job.source, order.path(receiver(step))
-    statement = source.statement(backward)
-    passed = set(order.between(source, backward, step)) - order.loops(source, backward)
+    passed = set(order.between(source, start, step)) - order.loops(source, start)
     with suppress(Unsure):
         if name and not any(order.overlap(order.writes(s), {name}) for s in passed):
-            if job.mark(f"clears {name}", statement):
-                job.edit.before(statement, [f"{name}.clear_gradients()"])
-            apart = order.diverge(source, backward, step)
-            meant = any(isinstance(s, ast.If | ast.For) for s in (*apart[0], *apart[1]))
-            return job.report(backward, f"accumulation.{'never-did' if meant else 'cleared'}")
-    job.report(backward, "accumulation.by-hand")
+            if job.mark(f"clears {name}", start):
+                job.edit.before(start, [f"{name}.clear_gradients()"])
+            above, below = order.diverge(source, start, step)
+            meant = any(isinstance(s, ast.If | ast.For) for s in (*above[:-1], *below))
+            return job.report(start, f"accumulation.{'never-did' if meant else 'cleared'}")
+    job.report(start, "accumulation.by-hand")

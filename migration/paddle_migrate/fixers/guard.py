@@ -27,11 +27,19 @@ def fix(job: Job) -> None:
     block, item = source.statement(call), source.parent[call]
     if not isinstance(block, ast.With) or block.items != [item] or block.items[0].optional_vars:
         return
-    if source.owns_lines(block.body[0]) and _runs_once(job, block, 0):
+    if _is_evenly_indented(job, block) and _runs_once(job, block, 0):
         job.mark(HANDLED, call)
         job.mark(UNWRAPPED, block)
         job.edit.replace(call, *_device(job, keyword(call, "place", 0)))
         job.report(call, "dygraph-guard.removed")
+
+
+def _is_evenly_indented(job: Job, block: ast.With) -> bool:
+    """Python accepts some mixtures of tabs and spaces, which losing a level would upset."""
+    source = job.source
+    inner = (node for part in block.body for node in ast.walk(part) if isinstance(node, ast.stmt))
+    blanks = {blank for statement in inner for blank in source.indent(statement)}
+    return len(blanks) == 1 and source.owns_lines(block.body[0])
 
 
 def _runs_once(job: Job, node: ast.AST, depth: int) -> bool:

@@ -61,7 +61,7 @@ def _is_mended(scalars: Scalars, node: ast.Subscript) -> bool:
     except Unknown:
         return False
     value = scalars.of(node.value)
-    return value.is_array and value.is_tensor and value.lost is not Lost.NO
+    return value.is_array and value.is_tensor and value.lost > Lost.NO
 
 
 def _mend_index(job: Job, scalars: Scalars, node: ast.Subscript) -> None:
@@ -92,7 +92,7 @@ def _mend_number(job: Job, scalars: Scalars, node: ast.expr) -> None:
     value = scalars.of(node)
     if not (value.is_tensor or _acts_as_a_tensor(job, node)):
         return
-    if value.lost is Lost.YES or _is_element(scalars, node):
+    if value.lost in (Lost.YES, Lost.TODAY) or _is_element(scalars, node):
         return
     if value.is_tensor and value.may_be_number and not value.is_array:
         return  # No one spelling reads both a tensor and a number on every target.
