@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from . import deferring, imports, layout, wrapping
 from .analysis.signatures import SOURCES, TARGETS
-from .analysis.source import Source, parse
+from .analysis.source import Source
 from .errors import CannotHandle
 from .findings import Finding
 from .fixers import FIXERS, guard
@@ -50,10 +50,9 @@ def traced(
             f"cannot migrate from {release!r} to {target!r}: the release must be None or one of "
             f"{', '.join(SOURCES)}, and the target one of {', '.join(TARGETS)}"
         )
-    if not _CONCERNS_US.search(text):
-        parse(mask(text))
-        return Migration(text, ()), Trace()
     source = Source(text, mask(text))
+    if not _CONCERNS_US.search(text):
+        return Migration(text, ()), Trace()
     job = Job(source, release, target)
     for fixer in FIXERS:
         fixer(job)

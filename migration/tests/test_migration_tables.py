@@ -37,6 +37,8 @@ def test_every_form_has_an_example(row):
     used = set()
     for case in (case for case in CASES if case.row is row):
         for target, mode in product(proof.TARGETS, case.modes):
+            if row.advice and proof.TARGETS[target] in row.not_run:
+                continue
             job = Job(Source(case.as_read(mode)), "1.8", target)
             for node, found in (find_row(job, node) for node, _ in job.names.references):
                 call = job.source.parent[node]

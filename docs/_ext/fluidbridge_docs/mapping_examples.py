@@ -159,7 +159,7 @@ def runs(case: Case, release: str) -> list[Run]:
 
 def disagreements(case: Case) -> Iterator[str]:
     """Whatever differs from 1.8.5. It is no fault for 1.7.2 to lack a name or an argument."""
-    for target in TARGETS:
+    for target in (t for t, release in TARGETS.items() if release not in case.row.not_run):
         left = [f.text() for f in migrated(case, target).findings if f.kind == "manual"]
         yield from (f"for {target}: {text}" for text in left[:1])
     for run in (run for release in RELEASES for run in runs(case, release)):

@@ -30,7 +30,7 @@ class Flow:
         self._function_names = {function.name for function in source.functions}
         self._active: set[Origin] = set()
         self._known: dict[Origin, list[Origin]] = {}
-        self._by_scope: dict[int, dict[ast.AST | None, list[ast.AST]]] = {}
+        self._by_scope: dict[int, defaultdict[ast.AST | None, list[ast.AST]]] = {}
         self._callers: dict[ast.AST, list[ast.Call]] = {}
 
     def origins(self, node: ast.AST, via: Via = ()) -> list[Origin]:
@@ -190,7 +190,7 @@ class Flow:
         return found
 
     @cached_property
-    def _by_holder(self) -> dict[tuple[str, object], list[ast.Attribute]]:
+    def _by_holder(self) -> dict[tuple[str, ast.ClassDef | None], list[ast.Attribute]]:
         """Attributes by their name, and their class if they are of ``self``, or else None."""
         found = defaultdict(list)
         for node in self._source.all(ast.Attribute):

@@ -58,7 +58,7 @@ def parse(text: str) -> ast.Module:
 
 
 @cache
-def _fields(kind: type[ast.AST]) -> tuple[str, ...]:
+def _fields(kind: Any) -> tuple[str, ...]:
     """Those that may hold nodes of the code. A context or an operator is one shared object."""
     plain = {"ctx", "op", "ops", "id", "attr", "kind", "type_comment"}
     return () if kind is ast.Constant else tuple(f for f in kind._fields if f not in plain)
@@ -84,7 +84,7 @@ class Source:
         """Every analysis starts here, so it makes the one walk that they all need."""
         if depth > MAX_DEPTH:
             raise CannotHandle(*_TOO_DEEP)
-        kind = type(node)
+        kind: Any = type(node)
         self._by_type[kind].append(node)
         self._scopes[node] = scope
         for field in _fields(kind):
@@ -123,7 +123,7 @@ class Source:
 
     @cached_property
     def _by_scope(self) -> dict[tuple[type, ast.AST], list[ast.AST]]:
-        found = defaultdict(list)
+        found: dict[tuple[type, ast.AST], list[ast.AST]] = defaultdict(list)
         for kind in (ast.Call, ast.Return, ast.Name):
             for node in sorted(self._by_type[kind], key=self.start):
                 found[kind, self._scopes[node]].append(node)

@@ -1,4 +1,4 @@
-"""A function or class of the tables that is not called here, but passed on, tested for or a base."""
+"""A name of the tables that is not called here, but passed on, tested for or derived from."""
 
 import ast
 

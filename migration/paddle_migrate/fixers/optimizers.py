@@ -117,7 +117,8 @@ def _convert(job: Job, call: ast.Call, api: str) -> None:
 
 
 def _keep_opt_outs(job: Job, call: ast.Call, decay: ast.expr) -> None:
-    if any(keyword(attr, "regularizer", 3) for attr in job.names.calls(r"fluid\.ParamAttr")):
+    named = any(given.arg == "regularizer" for given in job.source.all(ast.keyword))
+    if named or any(len(attr.args) > 3 for attr in job.names.calls(r"fluid\.ParamAttr")):
         job.edit.extract(call, decay, "None", job.helper("with_decay"))
         job.report(decay, "momentum-decay.kept")
     else:

@@ -8,7 +8,7 @@ from ..analysis.names import is_fluid
 from ..analysis.signatures import keyword
 from ..errors import Unsure
 from ..job import Job
-from .calls import OLD_IR, find_row
+from .calls import OLD_IR, find_row, is_alias
 from .schedules import IN_PROGRAM
 from .static_mode import ENTRY, STATIC_FILE
 
@@ -68,7 +68,12 @@ def _obstacles(job: Job) -> Iterator[str]:
             yield f"import {module or names.imported(alias)}"
     for node, api in names.references:
         is_ours = api.startswith(("fluid.optimizer.", "fluid.clip.", "fluid.dygraph_grad_clip."))
-        if is_fluid(api) and not is_ours and find_row(job, node)[1] is None:
+        if (
+            is_fluid(api)
+            and not is_ours
+            and not is_alias(job, node)
+            and find_row(job, node)[1] is None
+        ):
             yield api
     # Parameters are shared by name, and may be listed by name.
     for call in source.all(ast.Call):
