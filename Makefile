@@ -37,7 +37,7 @@ lint: $(READY) ## Run ruff and mypy
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	$(BIN)/mypy reference_impl/benchmarks
+	$(BIN)/mypy reference_impl/benchmarks migration/benchmarks
 
 oracles: $(READY) ## Install the six real Paddle releases (about 7 GB, in your cache folder)
 	$(BIN)/python -m paddle_conform.oracles
@@ -47,11 +47,13 @@ record: oracles ## Record the cases and the examples on the real releases
 	$(BIN)/paddle-conform record --adapter paddle_conform.pytorch_adapter:PyTorch
 	PYTHONPATH=docs/_ext $(BIN)/python -m fluidbridge_docs.examples
 	PYTHONPATH=docs/_ext $(BIN)/python -m fluidbridge_docs.migration_examples
+	PYTHONPATH=docs/_ext $(BIN)/python -m fluidbridge_docs.mapping_examples
 
-bench: $(READY) ## Time the reference against torch
+bench: $(READY) ## Time the reference against torch, and the migration against Paddle's tool
 	$(BIN)/python -m paddle_conform.oracles --if-available 3.3.1
 	$(BIN)/python reference_impl/benchmarks/bench_clipping.py
 	$(BIN)/python reference_impl/benchmarks/bench_sync_batch_norm.py
+	$(BIN)/python migration/benchmarks/bench_migrate.py
 
 serve: html ## Serve the site on http://127.0.0.1:8000
 	$(BIN)/python -m http.server --bind 127.0.0.1 --directory build/html 8000

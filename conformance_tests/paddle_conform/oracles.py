@@ -44,17 +44,21 @@ def why_unavailable(release: Release) -> str | None:
     return None
 
 
-def install(release: Release) -> None:
+def make_environment(folder: Path, release: Release, requirements: Sequence[str]) -> Path:
+    """A new environment on the Python that a release needs. Returns its interpreter."""
     if reason := why_unavailable(release):
         raise CannotRun(reason)
+    python = folder / "bin" / "python"
+    _run(_find_python(release) or _conda_python(release), "-m", "venv", "--clear", folder)
+    _run(python, "-m", "pip", "install", "--quiet", "--upgrade", "pip")
+    _run(python, "-m", "pip", "install", "--quiet", "--prefer-binary", *requirements)
+    return python
+
+
+def install(release: Release) -> None:
     finished = launcher(release.version)
     folder = finished.parent
-    folder.mkdir(parents=True, exist_ok=True)
-    python = folder / "env" / "bin" / "python"
-    _run(_find_python(release) or _conda_python(release), "-m", "venv", "--clear", folder / "env")
-    _run(python, "-m", "pip", "install", "--quiet", "--upgrade", "pip")
-    _run(python, "-m", "pip", "install", "--quiet", "--prefer-binary", *release.requirements)
-
+    python = make_environment(folder / "env", release, release.requirements)
     settings = "CUDA_VISIBLE_DEVICES="
     if release.needs_dl_sym:
         (folder / "dl_sym.c").write_text(_DL_SYM)

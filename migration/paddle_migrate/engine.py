@@ -1,13 +1,16 @@
 """Migrates one text: runs the fixers, tidies the imports, and lists what remains of fluid."""
 
+import ast
 import builtins
+import gc
 import re
-import symtable
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from . import deferring, imports, layout, wrapping
+from .analysis.names import Names
 from .analysis.signatures import SOURCES, TARGETS
 from .analysis.source import Source
 from .errors import CannotHandle
@@ -41,6 +44,19 @@ def migrate(
     return traced(text, release, target, mask)[0]
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Collecting garbage would search a long file's nodes over and over."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_without_collection()
 def traced(
     text: str, release: str | None, target: str, mask: Callable[[str], str]
 ) -> tuple[Migration, Trace]:
@@ -97,10 +113,10 @@ def _rewrite(job: Job, mask: Callable[[str], str]) -> tuple[Source, Trace]:
         pass
     if job.edit.log and job.target != "2.0" and "fluid" in source.code:
         advance(deferring.defer(source))
-    if source is not old and _compiles(old):
-        if not _compiles(source):
+    if source is not old:
+        if not _compiles(source) and _compiles(old):
             raise _fault("it does not compile")
-        if lost := _undefined(source) - _undefined(old):
+        if lost := _undefined(Names(source), source) - _undefined(job.names, old):
             raise _fault(f"it uses {min(lost)} without defining it")
     return source, trace
 
@@ -122,20 +138,10 @@ def _compiles(source: Source) -> bool:
     return True
 
 
-def _undefined(source: Source) -> set[str]:
-    """The global names that the code reads and never binds."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        tables = [symtable.symtable(source.code, "<migrated>", "exec")]
-    read: set[str] = set()
-    bound = set(dir(builtins))
-    for table in tables:
-        tables += table.get_children()
-        for symbol in table.get_symbols():
-            if symbol.is_global() or table is tables[0]:
-                is_bound = symbol.is_assigned() or symbol.is_imported()
-                (bound if is_bound else read).add(symbol.get_name())
-    return read - bound
+def _undefined(names: Names, source: Source) -> set[str]:
+    """The names that the code reads and never binds."""
+    read = (name for name in source.all(ast.Name) if isinstance(name.ctx, ast.Load))
+    return {name.id for name in read if not names.bindings(name.id, name)} - set(dir(builtins))
 
 
 def _fault(cause: str) -> CannotHandle:

@@ -69,6 +69,8 @@ def _anchor(source: Source, loads: list[ast.alias], use: ast.Name) -> ast.stmt:
 
 def remove_unused(source: Source, used_before: set[str]) -> Patched:
     """Drop the fluid imports that nothing uses, and the aliases whose last use was rewritten."""
+    if "fluid" not in source.code:
+        return Patched(source.text, ())
     names, edit = Names(source), Editor(source)
     used = names.used
     exported = {c.value for c in source.all(ast.Constant)} if "__all__" in source.code else set()

@@ -14,6 +14,8 @@ _OLD_NAME = re.compile(r"Grad(ient)?ClipBy(Value|Norm|GlobalNorm)|set_gradient_c
 
 def remaining(source: Source) -> Iterator[tuple[str, str, int]]:
     """Each as its message, its name and its offset."""
+    if not re.search("fluid|ClipBy|grad_clip|gradient_clip|minimize", source.text):
+        return
     names = Names(source)
     for node, api in names.references:
         if is_fluid(api):

@@ -5,11 +5,13 @@ Run this module to record. Runs that are already recorded under their hash are k
 """
 
 import argparse
+import os
 import re
 import subprocess
 import sys
 import tomllib
-from functools import cache
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -125,7 +127,10 @@ def main() -> int:
     parser.add_argument("--all", action="store_true", help="run everything again")
     afresh = parser.parse_args().all
     try:
-        errors = [error for release in VERSIONS for error in record(release, afresh)]
+        all_runs()  # Migrates each example once, before the threads share the results.
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            failed = pool.map(partial(record, afresh=afresh), reversed(VERSIONS))
+            errors = [error for of_release in failed for error in of_release]
     except (CannotRun, OSError) as error:
         errors = [f"{error}; `make oracles` installs the releases"]
     print(*errors, sep="\n", end="\n" * bool(errors), file=sys.stderr)

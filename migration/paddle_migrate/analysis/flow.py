@@ -31,7 +31,7 @@ class Flow:
         self._active: set[Origin] = set()
         self._known: dict[Origin, list[Origin]] = {}
         self._by_scope: dict[int, defaultdict[ast.AST | None, list[ast.AST]]] = {}
-        self._callers: dict[ast.AST, list[ast.Call]] = {}
+        self._callers: dict[str, dict[ast.AST | None, list[ast.Call]]] = {}
 
     def origins(self, node: ast.AST, via: Via = ()) -> list[Origin]:
         key = Origin(node, via)
@@ -274,19 +274,19 @@ class Flow:
     def callers(self, function: ast.AST) -> list[ast.Call]:
         if not isinstance(function, Function):
             return []
-        if function not in self._callers:
-            calls = [*self._calls_by_name[function.name]]
-            if function.name == "__init__":
-                classes = self.relatives(self.owner(function))
-                calls += (
-                    c for name in {k.name for k in classes} for c in self._calls_by_name[name]
-                )
-            elif self._source.scope(function) is self._source.tree:
-                # A name that is defined twice calls no one function.
-                calls *= len(self._names.bindings(function.name, function)) == 1
-            found = (call for call in calls if self.callee(call) is function)
-            self._callers[function] = sorted(found, key=self._source.start)
-        return self._callers[function]
+        classes = self.relatives(self.owner(function)) if function.name == "__init__" else []
+        names = {function.name, *(cls.name for cls in classes)}
+        found = [call for name in names for call in self._by_callee(name).get(function, ())]
+        return sorted(found, key=self._source.start) if len(names) > 1 else found
+
+    def _by_callee(self, name: str) -> dict[ast.AST | None, list[ast.Call]]:
+        if name not in self._callers:
+            self._callers[name] = {}  # Finding a callee may ask for callers.
+            found: dict[ast.AST | None, list[ast.Call]] = defaultdict(list)
+            for call in self._calls_by_name[name]:
+                found[self.callee(call)].append(call)
+            self._callers[name] = found
+        return self._callers[name]
 
     @cached_property
     def _calls_by_name(self) -> dict[str, list[ast.Call]]:

@@ -98,6 +98,10 @@ class Scalars:
         is_array = any(value.is_array for value in tensors)
         return Value(lost, True, is_array, all(value.may_be_number for value in tensors))
 
+    def _is_running_mean(self, node: ast.AST) -> bool:
+        made = {self._names.called(value) for value in self.flow.values(node)}
+        return made <= {"fluid.metrics.Accuracy", "fluid.average.WeightedAverage"}
+
     def _called(self, call: ast.Call) -> Value:
         api, first = self._names.called(call), call.args[:1]
         if KEEPS_SHAPE.fullmatch(api):
@@ -114,6 +118,8 @@ class Scalars:
         method = call.func.attr if isinstance(call.func, ast.Attribute) else None
         if method == "numpy":
             return Value(self.of(receiver(call)).lost, True, True)
+        if method == "eval" and self._is_running_mean(receiver(call)):
+            return Value(Lost.MAYBE, True, True, True)
         if method in METHODS_KEEP:
             return self.of(receiver(call))
         makers = {

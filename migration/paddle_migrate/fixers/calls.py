@@ -6,7 +6,7 @@ import re
 from .. import mapping
 from ..analysis.names import is_fluid
 from ..analysis.signatures import is_starred
-from ..job import Job
+from ..job import Job, once_per_job
 from ..mapping import Row
 from . import mentions, row_call
 from .clip_classes import REMOVED
@@ -42,8 +42,13 @@ def _can_bind(job: Job, call: ast.Call, row: Row) -> bool:
     """A call with ``*`` or ``**`` is like a mention: its callee must take the old arguments."""
     if not is_starred(call) or row.takes is None:
         return True
-    hides_a_clip = row.name == "fluid.ParamAttr" and re.search(r"\bgradient_clip", job.source.code)
-    return bool(hides_a_clip)
+    hides_a_clip = row.name == "fluid.ParamAttr" and _mentions(job, r"\bgradient_clip")
+    return hides_a_clip
+
+
+@once_per_job
+def _mentions(job: Job, pattern: str) -> bool:
+    return bool(re.search(pattern, job.source.code))
 
 
 def find_row(job: Job, node: ast.expr) -> tuple[ast.expr, Row | None]:

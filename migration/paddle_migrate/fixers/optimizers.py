@@ -138,8 +138,6 @@ def _rename_uses(job: Job) -> None:
             is_ours = reach.built and not reach.wrapped
             if not _stays(job, reach) and (is_ours or is_named or name == "current_step_lr"):
                 job.edit.rename_attribute(use, new)
-                if name == "current_step_lr" and job.names.calls(r"fluid\..*(_d|[a-z]D)ecay"):
-                    job.report(use, "lr-schedule.current")
     for call in job.source.method_calls("minimize", "backward"):
         listed = keyword(call, "parameter_list")
         if not listed or job.has_mark(DROPPED, listed) or job.has_mark(_DOUBTFUL, listed):

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import defaultdict
 from contextlib import suppress
 
 from .. import mapping
@@ -9,7 +10,7 @@ from ..analysis import order
 from ..analysis.signatures import keyword
 from ..analysis.source import receiver
 from ..errors import Unsure
-from ..job import Job
+from ..job import Job, once_per_job
 from ..patch import Piece
 from . import template
 from .calls import HANDLED
@@ -20,6 +21,7 @@ _BY_EPOCH = re.compile(r"fluid\.dygraph\.(Step|MultiStep|Lambda)Decay")
 _RESTORES = r"fluid\.(load|set_program_state|io\.load_(persistables|vars))"
 IN_PROGRAM = "rate in the program"
 """The mark of a file in which some optimizer gets its rate through ``with_rate``."""
+_EMPTY = "fluid.core.EOFException"
 _BASE = "paddle.optimizer.lr.LRScheduler"
 
 
@@ -80,12 +82,14 @@ def _leave_to_helper(
     job.edit.extract(optimizer, rate, "1.0", name)
     job.mark(IN_PROGRAM, job.source.tree)
     job.report(rate, "lr-schedule.helper", name=name)
+    if is_static and job.flow.attributes["EOFException"]:
+        job.report(rate, "lr-schedule.empty-run")
 
 
 def _step_by_hand(job: Job, optimizer: ast.Call, schedules: list[ast.Call]) -> None:
     uses = job.optimizers.uses(optimizer)
     steps = [job.source.parent[use] for use in uses if use.attr in ("minimize", "apply_gradients")]
-    if not steps or optimizer in job.optimizers.returned | job.optimizers.handed_over:
+    if not steps or optimizer in job.optimizers.returned or optimizer in job.optimizers.handed_over:
         raise _no_step()
     mode = job.modes.at(steps[0])
     if mode is None or (mode == "static" and len(job.optimizers.steps) > 1):
@@ -93,7 +97,7 @@ def _step_by_hand(job: Job, optimizer: ast.Call, schedules: list[ast.Call]) -> N
     # A checkpoint of the program restores fluid's count of steps, and not a scheduler's.
     if mode == "static" and job.names.calls(_RESTORES):
         raise _no_step()
-    if any(use.attr == "_global_learning_rate" for use in uses):
+    if any(use.attr in ("_global_learning_rate", "current_step_lr") for use in uses):
         raise _no_step()
     for schedule in schedules:
         _check_private_to(job, schedule, steps)
@@ -123,22 +127,31 @@ def _rates(job: Job, step: ast.AST) -> list[ast.expr | None]:
     return [keyword(call, "learning_rate", 0) for call in calls if isinstance(call, ast.Call)]
 
 
+@once_per_job
+def _readers(job: Job, _: None) -> dict[ast.AST, list[ast.AST]]:
+    """For each schedule, the places that do more with it than pass it on."""
+    source = job.source
+    found: dict[ast.AST, list[ast.AST]] = defaultdict(list)
+    for node in source.all(ast.Call, ast.Name, ast.Attribute):
+        parent = source.parent[node]
+        if isinstance(getattr(node, "ctx", None), ast.Store) or job.names.api(node):
+            continue
+        call = source.parent[parent] if isinstance(parent, ast.keyword) else parent
+        for schedule in (v for v in job.flow.values(node) if _is_schedule(job, v)):
+            passed_on = (
+                isinstance(parent, ast.Assign | ast.IfExp)
+                or (isinstance(parent, ast.Return) and job.flow.callers(source.scope(parent)))
+                or (isinstance(call, ast.Call) and job.flow.callee(call))
+            )
+            found[schedule] += [] if passed_on else [node]
+    return found
+
+
 def _check_private_to(job: Job, schedule: ast.Call, steps: list[ast.AST]) -> None:
     """Anything else that reads the schedule, such as a fetch list, expects fluid's kind."""
-    source = job.source
     rates = [rate for step in steps for rate in _rates(job, step)]
-    for node in (schedule, *source.all(ast.Name), *source.all(ast.Attribute)):
-        if isinstance(getattr(node, "ctx", None), ast.Store) or node in rates:
-            continue
-        parent = source.parent[node]
-        call = source.parent[parent] if isinstance(parent, ast.keyword) else parent
-        passed_on = (
-            isinstance(parent, ast.Assign | ast.IfExp)
-            or (isinstance(parent, ast.Return) and job.flow.callers(source.scope(parent)))
-            or (isinstance(call, ast.Call) and job.flow.callee(call))
-        )
-        if not passed_on and schedule in job.flow.values(node):
-            raise _no_step()
+    if any(node not in rates for node in _readers(job, None)[schedule]):
+        raise _no_step()
 
 
 def _fill(job: Job, schedule: ast.Call) -> list[Piece]:
@@ -198,11 +211,15 @@ def _add_step(job: Job, step: ast.Call, at: ast.Call) -> None:
         job.report(step, "lr-schedule.private")
     else:
         raise _no_step()
-    if always and len(rates) == 1:
-        job.edit.after(statement, [f"{name}.step()"])
-    else:
-        test = f"if isinstance({name}, {_BASE}):"
-        job.edit.after(statement, [test], [f"{source.indent_unit}{name}.step()"])
+    lines = [[f"{name}.step()"]]
+    if not always or len(rates) > 1:
+        lines = [[f"if isinstance({name}, {_BASE}):"], [f"{source.indent_unit}{name}.step()"]]
+    job.edit.after(statement, *lines)
+    # fluid also counted the run that found its reader empty.
+    for block in order.chain(source, at) if at is not step else ():
+        for handler in getattr(block, "handlers", ()):
+            if job.names.api(handler.type) == _EMPTY:
+                job.edit.before(handler.body[0], *lines)
 
 
 def _can_name(job: Job, schedule: ast.expr, at: ast.AST) -> bool:

@@ -27,7 +27,7 @@ def fix(job: Job) -> None:
                 raise Unsure("partial-clip.unknown")
             settings.append(read(job, call))
     by_scope = defaultdict(list)
-    for setting in settings:
+    for setting in sorted(settings, key=lambda setting: job.source.start(setting.at)):
         by_scope[job.source.scope(setting.at)].append(setting)
     reached = {scope: {step.call for step in steps_in(job, scope)} for scope in by_scope}
     # A step that calls in two functions may both clip is beyond us.
@@ -47,7 +47,7 @@ def _migrate(job: Job, scope: ast.AST, settings: list[Setting]) -> None:
             raise Unsure("clip-unsure.further")
         steps = later_steps(job, setting, settings)
         reasons = {why_dead(job, setting, step) for step in steps}
-        earlier = [s for s in steps_in(job, scope) if order.precedes(source, s.at, setting.at)]
+        earlier = any(order.precedes(source, s.at, setting.at) for s in steps_in(job, scope))
         if earlier and order.loops(source, setting.at) and not steps:
             raise Unsure("clip-unsure.order")
         if len(reasons) > 1:

@@ -2,6 +2,8 @@
 
 import ast
 import re
+from bisect import bisect_left
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -83,35 +85,71 @@ def _covers_all(job: Job, listed: ast.expr, steps: list[Step]) -> bool:
     return bool(trained) and all(t and job.flow.values(t) == lists for t in trained)
 
 
+@once_per_job
+def _by_program(job: Job, scope: ast.AST) -> dict[ast.AST, list[Step]]:
+    """The steps of a scope, if each is under the guard of a program that a call makes."""
+    found: dict[ast.AST, list[Step]] = defaultdict(list)
+    for step in steps_in(job, scope):
+        made = _program(job, step.call) or _program(job, step.at)
+        if len(made) != 1 or not isinstance(made[0], ast.Call):
+            return {}
+        found[made[0]].append(step)
+    return found
+
+
 def later_steps(job: Job, setting: Setting, others: list[Setting]) -> list[Step]:
-    """The steps of the same program that follow, unless another call has replaced the clip."""
-    source = job.source
-    steps = steps_in(job, source.scope(setting.at))
-    later = [
-        step
-        for step in steps
-        if order.precedes(source, setting.at, step.at) or source.inside(setting.at, step.at.func)
-    ]
-    ours = [step for step in later if _same_program(job, setting, step)]
-    if later and not ours:
+    """The steps of the same program that follow, unless another call has replaced the clip.
+
+    ``others`` are in the order of the text.
+    """
+    source, scope = job.source, job.source.scope(setting.at)
+    program = _program(job, setting.call, setting.program)
+    own = _by_program(job, scope).get(program[0]) if len(program) == 1 else None
+    steps = own or steps_in(job, scope)
+    first = bisect_left(steps, source.start(setting.at), key=lambda step: source.end(step.at))
+    low = bisect_left(others, source.end(setting.at), key=lambda other: source.start(other.at))
+    found, has_later, has_ours = [], False, False
+    for step in steps[first:]:
+        if order.precedes(source, setting.at, step.at) or source.inside(setting.at, step.at.func):
+            has_later = True
+            if not _same_program(job, setting, step):
+                continue
+            has_ours = True
+            high = bisect_left(
+                others, source.end(step.at), key=lambda other: source.start(other.at)
+            )
+            rival = next((o for o in others[low:high] if _replaces(job, o, setting, step)), None)
+            if rival is None:
+                found.append(step)
+            elif source.parent[source.statement(rival.at)] is scope:
+                break  # It replaces the clip for all that follows.
+    if has_later and not has_ours:
         raise Unsure("clip-unsure.program")
-    return [step for step in ours if not any(_replaces(job, o, setting, step) for o in others)]
+    return found
+
+
+@once_per_job
+def _hidden_steps(job: Job, scope: ast.AST) -> list[ast.Call]:
+    """The calls of other files' code that are named as if they trained."""
+    made, found = job.optimizers.stepping, []
+    for call in job.network.calls(getattr(scope, "body", [])):
+        name = ast.unparse(call.func).lower()
+        is_context = isinstance(job.source.parent[call], ast.withitem)
+        suspect = re.search("optim|minimi", name) and not is_context and not job.flow.callee(call)
+        if suspect and call not in made:
+            is_method = isinstance(call.func, ast.Attribute) and any(
+                value in made for value in job.flow.values(call.func.value)
+            )
+            if not is_method and job.network.effect([call]) is Effect.UNKNOWN:
+                found.append(call)
+    return found
 
 
 def may_reach_further(job: Job, setting: Setting) -> bool:
     """Whether a later step of the same program may be out of sight, or in a caller."""
     source, scope = job.source, job.source.scope(setting.at)
-    made = job.optimizers.stepping
-    for call in job.network.calls(getattr(scope, "body", [])):
-        name = ast.unparse(call.func).lower()
-        is_context = isinstance(source.parent[call], ast.withitem)
-        suspect = re.search("optim|minimi", name) and not is_context and not job.flow.callee(call)
-        if suspect and order.precedes(source, setting.at, call) and call not in made:
-            is_method = isinstance(call.func, ast.Attribute) and any(
-                value in made for value in job.flow.values(call.func.value)
-            )
-            if not is_method and job.network.effect([call]) is Effect.UNKNOWN:
-                return True
+    if any(order.precedes(source, setting.at, call) for call in _hidden_steps(job, scope)[::-1]):
+        return True
     return any(
         order.precedes(source, call, step.at)
         and job.flow.callee(step.at) is not scope

@@ -8,6 +8,7 @@ from ..analysis.mode import STATIC
 from ..analysis.names import is_fluid
 from ..analysis.network import Effect
 from ..analysis.signatures import keyword
+from ..analysis.source import Function
 from ..errors import Unsure
 from ..job import Job
 
@@ -33,12 +34,13 @@ def fix(job: Job) -> None:
         job.mark(ENTRY, source.statement(switches[0]))
         return
     guards = [s for s in source.tree.body if _is_main_guard(s)]
-    running = [s for s in source.tree.body if s not in guards and _reaches(job, s, static, 0)]
+    wanted, others = set(static), (s for s in source.tree.body if not _is_main_guard(s))
+    running = next((s for s in others if _reaches(job, s, wanted, 0)), None)
     if running:
         # Layers and parameters that are built earlier must be static too.
-        above = source.tree.body[: source.tree.body.index(running[0])]
+        above = source.tree.body[: source.tree.body.index(running)]
         start = max((i + 1 for i, s in enumerate(above) if _imports_paddle(job, s)), default=0)
-        first = next((s for s in above[start:] if _may_use_paddle(job, s)), running[0])
+        first = next((s for s in above[start:] if _may_use_paddle(job, s)), running)
     elif guards:
         body = guards[0].body if isinstance(guards[0], ast.If) else []
         first = next((s for s in body if not _is_import(s)), body[-1])
@@ -83,7 +85,7 @@ def _imports_paddle(job: Job, statement: ast.AST) -> bool:
 def _may_use_paddle(job: Job, statement: ast.stmt) -> bool:
     if _is_definition(statement) or _is_main_guard(statement):
         return False
-    named: list[ast.AST] = [node for node, _ in job.names.references]
+    named: set[ast.AST] = {node for node, _ in job.names.references}
     return job.network.effect([statement]) is not Effect.NONE or _reaches(job, statement, named, 0)
 
 
@@ -91,15 +93,16 @@ def _is_main_guard(statement: ast.stmt) -> bool:
     return isinstance(statement, ast.If) and "__name__" in order.reads(statement.test)
 
 
-def _reaches(job: Job, statement: ast.stmt, wanted: list[ast.AST], depth: int) -> bool:
+def _reaches(job: Job, statement: ast.stmt, wanted: set[ast.AST], depth: int) -> bool:
     """Whether running the statement evaluates one of these nodes, here or in a function."""
     calls = job.network.calls([statement])
     if any(call.func in wanted for call in calls):
         return True
     functions = {job.flow.callee(call) for call in calls}
     # As in `fire.Fire(main)`.
-    passed = {order.path(argument) for call in calls for argument in call.args}
-    functions |= {function for function in job.source.functions if function.name in passed}
+    passed = (name for call in calls for name in call.args if isinstance(name, ast.Name))
+    bindings = (binding for name in passed for binding in job.names.bindings(name.id, name)[-1:])
+    functions |= {binding for binding in bindings if isinstance(binding, Function)}
     if depth > 3:
         return False
     return any(_reaches(job, s, wanted, depth + 1) for f in functions if f for s in f.body)

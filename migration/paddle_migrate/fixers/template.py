@@ -58,6 +58,10 @@ class _Filler:
         match node:
             case ast.Name(id=name):
                 return self._name(name, operand)
+            case ast.Call(func=ast.Name(id="int"), args=[ast.Name(id=name)]) if (
+                type(getattr(self.site.given.get(name), "value", None)) is int
+            ):
+                return self._name(name, operand)
             case ast.Call():
                 return self._call(node)
             case ast.UnaryOp(op=ast.Not()) | ast.Compare():
