@@ -5,8 +5,9 @@ A fluid script, migrated
 ========================
 
 A static-graph script for Paddle 1.7 picks its optimizer in a branch, and then calls
-``set_gradient_clip``. :doc:`paddle-migrate </migration/index>` moves the clip onto both optimizers.
-The losses were recorded on real 1.7.2 before the change and real 2.0.0 after it. They part in the
+``set_gradient_clip``. :doc:`paddle-migrate </migration/index>` moves the clip onto both optimizers,
+and rewrites the layers.
+The losses were recorded on real 1.7.2 before the change and real 2.6.2 after it. They part in the
 fourth decimal, for the reason that the ``adam-epsilon`` finding gives. To run this example
 yourself, start it inside a clone, which holds the script and the recordings.
 
@@ -15,7 +16,7 @@ yourself, start it inside a clone, which holds the script and the recordings.
 迁移一个 fluid 脚本
 ===================
 
-这个 Paddle 1.7 的静态图脚本先在分支中选择优化器，再调用 ``set_gradient_clip``。:doc:`paddle-migrate </migration/index>` 把裁剪移到了两个优化器上。图中的 loss 分别录制自迁移前的真实 1.7.2 和迁移后的真实 2.0.0，两者从小数点后第四位开始不同，原因见 ``adam-epsilon`` 这条提示。脚本和录制文件都在仓库中，自行运行本示例时请在克隆的仓库内启动。
+这个 Paddle 1.7 的静态图脚本先在分支中选择优化器，再调用 ``set_gradient_clip``。:doc:`paddle-migrate </migration/index>` 把裁剪移到了两个优化器上，并改写了各个网络层。图中的 loss 分别录制自迁移前的真实 1.7.2 和迁移后的真实 2.6.2，两者从小数点后第四位开始不同，原因见 ``adam-epsilon`` 这条提示。脚本和录制文件都在仓库中，自行运行本示例时请在克隆的仓库内启动。
 
 .. lang:: end
 """
@@ -32,12 +33,11 @@ NAME = "st_set_gradient_clip"
 root = next(p for p in (Path.cwd(), *Path.cwd().parents) if (p / "migration" / "proof").is_dir())
 proof = root / "migration" / "proof"
 
-command = [sys.executable, "-m", "paddle_migrate", "fix", f"{NAME}.py", "--to", "2.0"]
+command = [sys.executable, "-m", "paddle_migrate", "fix", f"{NAME}.py", "--to", "2.6"]
 done = subprocess.run(command, cwd=proof / "scripts", capture_output=True, text=True)
 assert done.returncode == 1, done.stderr  # 1: there is something to write or review.
 for line in (done.stdout + done.stderr).splitlines():
-    if "fluid-remains" not in line:  # The layers: 2.0 still has them.
-        print(textwrap.fill(line, 96, subsequent_indent="    ", drop_whitespace=False))
+    print(textwrap.fill(line, 96, subsequent_indent="    ", drop_whitespace=False))
 
 
 def recorded_losses(release, side):
@@ -45,13 +45,13 @@ def recorded_losses(release, side):
     return json.loads(recording["entries"][f"scripts/{NAME}/{side}"]["outcome"]["values"]["output"])
 
 
-before, after = recorded_losses("1.7.2", "before"), recorded_losses("2.0.0", "after")
+before, after = recorded_losses("1.7.2", "before"), recorded_losses("2.6.2", "after")
 print("\n1.7.2:", *(f"{loss:.5f}" for loss in before))
-print("2.0.0:", *(f"{loss:.5f}" for loss in after))
+print("2.6.2:", *(f"{loss:.5f}" for loss in after))
 
 plt.figure(figsize=(7, 3.5), layout="constrained")
 plt.plot(before, label="1.7.2, set_gradient_clip")
-plt.plot(after, "o", label="2.0.0, grad_clip=")
+plt.plot(after, "o", label="2.6.2, grad_clip=")
 plt.gca().set(xlabel="step", ylabel="loss", xticks=range(len(before)))
 plt.legend()
 plt.show()

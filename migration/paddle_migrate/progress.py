@@ -1,5 +1,6 @@
 """A progress bar on standard error, if that is a terminal."""
 
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
@@ -14,7 +15,9 @@ def shown(items: Iterable[_Item], total: int) -> Iterator[_Item]:
         return
     from tqdm import tqdm
 
-    with tqdm(total=total, unit="file", leave=False) as bar:
+    # tqdm draws nothing on a terminal that reports no size.
+    columns, rows = os.get_terminal_size(sys.stderr.fileno())
+    with tqdm(total=total, unit="file", leave=False, ncols=columns or 80, nrows=rows or 24) as bar:
         for item in items:
             with tqdm.external_write_mode(file=sys.stderr):
                 yield item

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from paddle_conform import oracles
 from paddle_migrate.catalog import LANGUAGES, rules
 
 GUIDE = Path(__file__).parents[1]
@@ -35,12 +36,12 @@ def test_a_diff_comes_first_and_a_second_run_is_clean(command, old):
 
 @pytest.mark.parametrize("write", [[], ["--write"]])
 def test_positions_are_those_of_the_file_on_disk(command, write):
-    shutil.copyfile(SCRIPT, "a.py")
+    Path("a.py").write_text(SCRIPT.read_text().replace("layers.fc", "layers.unheard_of"))
     status, said, _ = command("fix", "a.py", "--format", "json", *write)
     report, lines = json.loads(said), Path("a.py").read_text().splitlines()
     assert (status, report["format"], report["files"][0]["written"]) == (1, 1, bool(write))
     remaining = [f for f in report["files"][0]["findings"] if f["rule"] == "fluid-remains"]
-    assert len(remaining) == 15
+    assert len(remaining) == 2
     assert all(lines[f["line"] - 1][f["column"] - 1 :].startswith("fluid.") for f in remaining)
 
 
@@ -87,7 +88,24 @@ def test_a_misspelt_rule_gets_a_suggestion(command):
     assert "try dead-clip" in errors
 
 
-@pytest.mark.parametrize("line", [line for block in blocks("bash") for line in block.splitlines()])
+COMMANDS = [line for block in blocks("bash") for line in block.splitlines()]
+
+
+@pytest.mark.parametrize("line", sorted({line for line in COMMANDS if " compare " in line}))
+def test_the_comparison_of_the_guide_runs(command, line):
+    pythons = {"OLD_PYTHON": oracles.launcher("1.7.2"), "NEW_PYTHON": oracles.launcher("3.3.1")}
+    if not all(python.exists() for python in pythons.values()):
+        pytest.skip("Paddle 1.7.2 and 3.3.1 are not both installed")
+    for folder in ("old", "src"):
+        Path(folder).mkdir()
+        shutil.copyfile(SCRIPT.with_name("st_feeder_test_clone.py"), f"{folder}/train.py")
+    command("fix", "src", "--write")
+    status, said, _ = command(*(pythons.get(word, word) for word in shlex.split(line)[1:]))
+    assert (status, "The runs agree" in said, "never bit" in said) == (0, True, False)
+    assert Path("compare.png").exists() == ("--plot" in line)
+
+
+@pytest.mark.parametrize("line", [line for line in COMMANDS if " compare " not in line])
 def test_the_commands_of_the_guide_run(command, line):
     Path("src").mkdir()
     shutil.copyfile(SCRIPT, "src/train.py")

@@ -49,7 +49,12 @@ def test_an_example_draws_its_rule_and_runs_on_every_target(example):
     findings = proof.migrated(example, example.target).findings
     assert example.name.partition("/")[0] in [finding.rule for finding in findings]
     assert [run.release for run in proof.afters(example)] == ["2.0.0", "2.6.2", "3.3.1"]
-    assert len({run.code for run in proof.afters(example)}) == 1
+    assert not any("paddle.fluid" in run.code for run in proof.afters(example))
+
+
+@pytest.mark.parametrize("rule", rules().values(), ids=rules())
+def test_a_rule_has_an_example_or_says_that_its_advice_was_not_run(rule):
+    assert rule.examples or re.search(r"not (been )?run", rule.why["en"])
 
 
 @each(proof.scenarios())
@@ -66,18 +71,21 @@ def test_a_second_run_changes_nothing(example):
 
 
 @each(proof.scripts())
-def test_a_training_script_gives_its_losses_on_2_0(example):
-    losses = json.loads((proof.PROOF / f"{example.name}.json").read_text())
-    assert recorded(proof.before(example)) == close_to(losses)
-    drawn = {finding.rule for finding in proof.migrated(example, "2.0").findings}
-    assert not drawn & {"clip-unsure", "source-release"}
-    assert not re.search(r"ClipBy|set_gradient_clip\(", proof.afters(example)[0].code)
-    after = recorded(proof.afters(example)[0])
-    if "Adam" in example.before:
-        assert "adam-epsilon" in drawn
-        assert after == pytest.approx(losses, rel=1e-2)
-    else:
-        assert after == close_to(losses)
+def test_a_training_script_gives_its_losses_on_every_target_with_no_fluid_left(example):
+    losses = recorded(proof.before(example))
+    if (given := proof.PROOF / f"{example.name}.json").exists():
+        assert losses == close_to(json.loads(given.read_text()))
+    assert [run.release for run in proof.afters(example)] == ["2.0.0", "2.6.2", "3.3.1"]
+    for target, run in zip(proof.TARGETS, proof.afters(example), strict=True):
+        assert not re.search(r"fluid\.|import .*fluid", run.code)
+        if recorded(run) != close_to(losses):
+            assert "adam-epsilon" in {f.rule for f in proof.migrated(example, target).findings}
+            assert recorded(run) == pytest.approx(losses, rel=1e-2)
+
+
+def test_the_scripts_use_both_irs_of_3_3():
+    drawn = {f.key for example in proof.scripts() for f in proof.migrated(example, "3.3").findings}
+    assert drawn >= {"static-ir.old", "static-ir.new"}
 
 
 def test_the_clip_bites_in_the_examples():
@@ -93,7 +101,7 @@ def test_changed_code_has_no_recording():
         run._replace(code=run.code + "\n").recorded_output()
 
 
-@each([rule.examples[0] for rule in rules().values()][::4])
+@each([rule.examples[0] for rule in rules().values() if rule.examples][::4] + proof.scripts()[::6])
 def test_the_recording_is_what_3_3_does_now(example):
     if not oracles.launcher("3.3.1").exists():
         pytest.skip("Paddle 3.3.1 is not installed")

@@ -47,7 +47,6 @@ def test_every_import_form(imports, name):
         FLUID + "def f(fluid):\n    return fluid.clip.GradientClipByNorm(1)\n",
         FLUID + "x = [fluid.clip.GradientClipByNorm(1) for fluid in y]\n",
         FLUID + "# fluid.clip.GradientClipByNorm(1)\nx = 'fluid.clip.GradientClipByNorm(1)'\n",
-        FLUID + "fluid.optimizer.SGD(0.1, parameter_list=p)\n",
         FLUID + "config.sync_batch_norm = False\n",
         "import scipy.optimize\nscipy.optimize.minimize(f, grad_clip=1)\n",
         "import torch\nloss.backward()\nmine.minimize(loss, grad_clip=1.0)\n",
@@ -55,7 +54,7 @@ def test_every_import_form(imports, name):
     ],
 )
 def test_lookalikes_stay(code):
-    assert migrate(code).text == code
+    assert migrate(code).text == code.removeprefix(FLUID)  # That import is unused.
 
 
 def test_an_optional_import_is_followed():
@@ -215,7 +214,7 @@ def test_each_program_gets_its_own_clip():
         code.format(SET, "fluid.optimizer.SGD(0.1)") + code.format("", "fluid.optimizer.SGD(0.2)")
     ).text
     assert f"SGD(0.1, grad_clip={NEW_CLIP})" in text
-    assert "fluid.optimizer.SGD(0.2)" in text
+    assert "paddle.optimizer.SGD(0.2)" in text
 
 
 def test_an_optimizer_from_elsewhere_does_not_keep_the_clip():

@@ -8,6 +8,7 @@ from itertools import product
 import pytest
 
 from fluidbridge_docs import mapping_examples as proof
+from paddle_conform import oracles
 from paddle_migrate import mapping, migrate
 from paddle_migrate.analysis.source import Source
 from paddle_migrate.analysis.spellings import canonical
@@ -61,3 +62,31 @@ def test_no_name_is_in_two_tables():
     names = Counter(name for _, row in ROWS for name in (row.name, *row.also))
     names.update(name for table in mapping.tables() for name in (*table.helpers, *table.notes))
     assert [name for name, count in names.items() if count > 1] == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (["float32", [2], [1, 2]], ["float32", [2], [1, 2.001]]),
+        (["float32", [2], [1, 2]], ["float32", [2, 1], [1, 2]]),
+        (["float32", [2], [1, 2]], ["float64", [2], [1, 2]]),
+        (["float32", [1], [1]], ["float32", [], [1]]),
+    ],
+)
+def test_a_changed_value_shape_or_type_is_a_difference(old, new):
+    case = next(case for case in CASES if case.row.name == "fluid.layers.relu")
+    assert proof.differ(old, new, case, "3.3.1")
+    assert not proof.differ(old, old, case, "3.3.1")
+
+
+@pytest.mark.parametrize("mode", proof.MODES)
+def test_the_recordings_are_what_3_3_does_now(mode):
+    if not oracles.launcher("3.3.1").exists():
+        pytest.skip("Paddle 3.3.1 is not installed")
+    runs = [proof.Run(case, "3.3.1", mode) for case in CASES if mode in case.modes]
+    runs = [run for run in runs if "random" not in run.case.tags]
+    for run, outcome in zip(runs, proof.execute(runs), strict=True):
+        assert outcome["status"] == "values", run.case.name
+        for part, values in run.outcome["values"].items():
+            pairs = zip(values, outcome["values"][part], strict=True)
+            assert not any(proof.differ(*pair, run.case, "3.3.1") for pair in pairs), run.case.name

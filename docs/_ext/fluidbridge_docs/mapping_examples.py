@@ -126,7 +126,7 @@ def _recorded(subject: str, release: str) -> dict[str, Json]:
     return Recording.read(path).by_hash() if path.exists() else {}
 
 
-def _differ(old: Any, new: Any, case: Case, release: str) -> bool:
+def differ(old: Any, new: Any, case: Case, release: str) -> bool:
     if not (isinstance(old, list) and isinstance(new, list)):
         return bool(old != new)
     # From 2.6 a full reduction has no dimension left. The rule zero-dim mends its uses.
@@ -145,7 +145,7 @@ def _difference(run: Run) -> str | None:
     for part, ours in old["values"].items():
         theirs = new["values"][part]
         pairs = zip(ours, theirs, strict=False)
-        if len(ours) != len(theirs) or any(_differ(*p, run.case, run.release) for p in pairs):
+        if len(ours) != len(theirs) or any(differ(*p, run.case, run.release) for p in pairs):
             return f"{part} were {ours}, and are {theirs}"
     return None if new["values"]["results"] else "there is no result"
 

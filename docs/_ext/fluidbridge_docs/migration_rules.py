@@ -23,7 +23,7 @@ _BEFORE = Text("Before", "迁移前")
 _AFTER = Text("After", "迁移后")
 _BY_HAND = Text("After your own edit", "手动修改后")
 _BADGES = {Kind.REWRITTEN: "kind-api", Kind.REVIEW: "kind-bug", Kind.MANUAL: "kind-silent"}
-_FIELDS = {"new": "…", "api": "…", "name": "…", "model": "…", "releases": "…"}
+_FIELDS = {"new": "…", "api": "…", "name": "…", "model": "…", "releases": "…", "count": "…"}
 
 
 def _listing(caption: str, code: str, language: str) -> nodes.Node:
@@ -45,9 +45,12 @@ def _agree(first: Run, second: Run) -> bool:
 class _Examples(BilingualDirective):
     def example(self, example: Example) -> list[nodes.Node]:
         old, new = before(example), afters(example)
+        # For 3.3 a static script also gains a long set-up, which only its own rule shows.
+        wanted = "3.3.1" if example.name.startswith("static-ir/") else "2.6.2"
+        listed = next((run for run in new if run.release == wanted), new[-1])
         shown = [
             _listing(self.say(_BEFORE), old.code, "python"),
-            _listing(self.say(_BY_HAND if example.by_hand else _AFTER), new[-1].code, "python"),
+            _listing(self.say(_BY_HAND if example.by_hand else _AFTER), listed.code, "python"),
         ]
         groups: list[list[Run]] = []
         try:

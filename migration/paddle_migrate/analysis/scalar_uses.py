@@ -17,6 +17,7 @@ Path = tuple[int | None, ...]
 _ENDS = re.compile(
     r"float|int|bool|print|round|str|numpy\.(mean|sum|ravel|reshape|isnan|isfinite|average|hstack)"
     r"|math\.\w+|fluid\.(gradients|backward\.append_backward|layers\.(mean|reshape|Print))"
+    r"|fluid\.layers\.fill_constant"
     r"|.*\.(minimize|backward|format|scale_loss)"
 )
 _ATTRIBUTES_END = (

@@ -1,0 +1,276 @@
+"""The text that comes out for code beyond clipping, and what is left and reported."""
+
+import ast
+import difflib
+import os
+import pty
+import re
+import subprocess
+import sys
+from pathlib import Path
+from textwrap import dedent, indent
+
+import pytest
+
+from fluidbridge_docs import migration_examples as proof
+from paddle_migrate import mapping, migrate
+from paddle_migrate.analysis.spellings import canonical
+from paddle_migrate.catalog import advice_for
+from paddle_migrate.results import Options, migrate_bytes
+
+FLUID = "import paddle.fluid as fluid\n"
+MOST_USED = (proof.PROOF / "most_used.txt").read_text().splitlines()[1:]
+# A use of each name that has no row, because its rewrite looks at the code around it.
+BY_RULE = {
+    r"optimizer\.\w+": "{}(0.1, momentum=0.9)",
+    r"clip\.Gradient.*|dygraph_grad_clip\..*": "{}(1.0)",
+    r"clip\.set_gradient_clip": "fluid.layers.fc(x, 1)\n{}(c)\nfluid.optimizer.SGD(0.1).minimize(l)",
+    r"dygraph\.BatchNorm": "{}(num_channels=2)",
+    r"io\.DataLoader": "{}.from_generator(capacity=2)",
+}
+
+
+def run(code, release="1.8", target="3.3"):
+    return migrate(FLUID + dedent(code).lstrip("\n"), release, target)
+
+
+def keys(result):
+    return [finding.key for finding in result.findings]
+
+
+def is_rewritten(name):
+    if canonical(name) in mapping.rows():
+        return True
+    uses = (use for pattern, use in BY_RULE.items() if re.fullmatch(rf"fluid\.({pattern})", name))
+    code = next(uses, "{}()").format(name)
+    code = code if re.search("Momentum|RMSProp", name) else code.replace(", momentum=0.9", "")
+    return "fluid" not in run(code, "1.7").text
+
+
+def test_each_of_the_most_used_names_is_rewritten_or_has_its_own_advice():
+    left = [name for name in MOST_USED if not is_rewritten(name)]
+    assert len(MOST_USED) == 200
+    assert [name for name in left if not advice_for(canonical(name))] == []
+    for language in ("en", "zh"):
+        page = (proof.PROOF.parent / f"command.{language}.md").read_text("utf-8")
+        assert re.search(rf"\b{200 - len(left)}\b", page)
+    assert len(left) <= 50
+
+
+@pytest.mark.parametrize(
+    ("imports", "name"),
+    [
+        ("from paddle.fluid.layers import relu", "relu"),
+        ("from paddle.fluid.layers.nn import relu as r", "r"),
+        ("from paddle.fluid.layers import *", "relu"),
+        ("import paddle.fluid.layers as F", "F.nn.relu"),
+        ("import paddle\nimport paddle.fluid", "paddle.fluid.layers.relu"),
+        ("from paddle import fluid\nL = fluid.layers\nr = L.relu", "r"),
+        ("from paddle.fluid import layers, ParamAttr", "layers.relu"),
+    ],
+)
+def test_every_import_path_is_one_name(imports, name):
+    text = migrate(f"{imports}\ny = {name}(1)\n").text
+    assert text == "import paddle\ny = paddle.nn.functional.relu(1)\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("layers.leaky_relu(x)", "nn.functional.leaky_relu(x, negative_slope=0.02)"),
+        ("layers.reduce_sum(x, 1, True)", "sum(x, axis=1, keepdim=True)"),
+        ("layers.elementwise_add(x, y, act='tanh')", "tanh(paddle.add(x, y))"),
+        ("layers.data('x', [3, 1])", "static.data(name='x', shape=[None, 3, 1])"),
+        ("initializer.ConstantInitializer(0.5)", "nn.initializer.Constant(0.5)"),
+        ("framework.default_main_program()", "static.default_main_program()"),
+        ("core.CPUPlace()", "CPUPlace()"),
+    ],
+)
+def test_a_call_reads_as_it_would_be_written(old, new):
+    text = run(f"def f(x, y):\n    use(fluid.{old})\n", target="2.6").text
+    assert text == f"import paddle\ndef f(x, y):\n    use(paddle.{new})\n"
+
+
+@pytest.mark.parametrize(
+    ("key", "code"),
+    [
+        ("fluid-remains.name", "fluid.layers.no_such_layer(x)"),
+        ("fluid-remains.name", "getattr(fluid.layers, name)(x)"),
+        ("lod.pool", "fluid.layers.sequence_pool(x, 'sum')"),
+        ("mapping.lod-input", "def f():\n    fluid.data('x', [None], lod_level=1)"),
+        ("mapping.argument", "fluid.layers.reduce_sum(x, axis=1)"),
+        ("mapping.signature", "fluid.layers.relu()"),
+        ("mapping.activation", "fluid.layers.elementwise_add(x, y, act='brelu')"),
+        ("mapping.order", "fluid.layers.elementwise_sub(y=draw(), x=draw())"),
+        ("mapping.indirect", "class Mine(fluid.dygraph.Linear): ..."),
+        ("mapping.name-scope", "fluid.dygraph.Conv2D(self.full_name(), 3, 3)"),
+        ("control-flow.switch", "with fluid.layers.Switch() as s:\n    with s.case(c):\n        f()"),
+    ],
+)
+def test_what_cannot_be_kept_is_left_and_reported(key, code):
+    result = run(code)
+    assert key in keys(result)
+    assert result.text == FLUID + code
+
+
+def test_line_breaks_and_comments_follow_their_arguments():
+    result = run(
+        """
+        y = fluid.layers.reduce_mean(fluid.layers.concat([a,
+                                                          b], 1),  # joined
+                                     dim=1)
+        """
+    )
+    assert result.text.splitlines()[1:] == [
+        "y = paddle.mean(paddle.concat([a,",
+        "                               b], axis=1),  # joined",
+        "                axis=1)",
+    ]
+
+
+def test_a_line_that_grows_too_long_is_broken():
+    text = run(f"{'y' * 40} = fluid.layers.leaky_relu(fluid.layers.relu(first_input))\n").text
+    assert text.splitlines()[1:] == [
+        f"{'y' * 40} = paddle.nn.functional.leaky_relu(",
+        "    paddle.nn.functional.relu(first_input), negative_slope=0.02",
+        ")",
+    ]
+
+
+def test_a_guard_that_runs_once_goes_and_strings_keep_their_blanks():
+    code = 'with fluid.dygraph.guard():  # eager\n    s = """a\n    b"""\n    if s:\n        f(1,\n          2)\n'
+    assert run(code).text == '# eager\ns = """a\n    b"""\nif s:\n    f(1,\n      2)\n'
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "for _ in range(2):\n    with fluid.dygraph.guard():\n        f()\n",
+        "def library():\n    with fluid.dygraph.guard():\n        f()\n",
+        "with fluid.dygraph.guard():\n    f()\nfluid.Executor(place)\n",
+        "with fluid.dygraph.guard():\n        f()\n        if x:\n        \tg()\n",
+    ],
+)
+def test_any_other_guard_becomes_a_context_manager(code):
+    assert "with dygraph_guard():" in run(code).text
+
+
+@pytest.mark.parametrize(
+    ("use", "expected"),
+    [
+        ("print(loss.numpy()[0])", "print(loss.numpy().item())"),
+        ("float(loss.numpy())", "loss = paddle.mean(x)\nfloat(loss.numpy())"),
+        ("log(loss.numpy())", "loss = paddle.mean(x).reshape([1])"),
+        ("[value] = loss.numpy()", "loss = paddle.mean(x).reshape([1])"),
+        ("print(model(x).numpy()[0])", "print(np.atleast_1d(model(x).numpy())[0])"),
+        ("print(fluid.layers.softmax(x).numpy()[0])", "softmax(x).numpy()[0])"),
+        ("print(sizes[0], x.shape[0])", "print(sizes[0], x.shape[0])"),
+        ("print(exe.run(fetch_list=[x, loss])[1][0])", "[x, loss])[1].item())"),
+    ],
+)
+def test_a_loss_with_no_dimension(use, expected):
+    assert expected in run(f"loss = fluid.layers.mean(x)\n{use}\n").text
+
+
+def test_gradients_that_are_cleared_get_no_second_clearing():
+    result = run(
+        """
+        def step(model, opt, loss, parallel):
+            if parallel:
+                model.scale_loss(loss).backward()
+            else:
+                loss.backward()
+            opt.minimize(loss)
+            model.clear_gradients()
+        """
+    )
+    assert result.text.count("clear_grad") == 1
+
+
+def test_the_flag_of_the_old_ir_comes_before_any_import_that_may_load_paddle():
+    code = '"""Doc."""\nimport sys\nimport model\nimport paddle.fluid as fluid\nfluid.Executor(p)\n'
+    lines = migrate(code).text.splitlines()
+    assert lines[2:5] == ["import os", 'os.environ["FLAGS_enable_pir_api"] = "0"', "import model"]
+    assert "FLAGS" not in migrate(code, target="2.6").text
+
+
+def test_an_import_that_one_branch_needs_moves_into_it():
+    code = """
+        def build(x, kind):
+            if kind == "gru":
+                return fluid.layers.dynamic_gru(x, 4)
+            return fluid.layers.relu(x)
+    """
+    assert run(code).text.startswith(
+        'import paddle\ndef build(x, kind):\n    if kind == "gru":\n        import paddle.fluid as'
+    )
+    assert run(code, target="2.0").text.startswith(f"import paddle\n{FLUID}")
+
+
+def test_a_helper_yields_its_name_to_the_users_own():
+    text = run("activate = 1\nfluid.dygraph.Linear(2, 2, act=act)\n").text
+    assert "def activate_(x, act):" in text
+    assert "activate_(output, act)" in text
+
+
+def test_helpers_run_on_python_3_7_and_do_not_say_fluid():
+    for code in mapping.helpers().values():
+        ast.parse(code, feature_version=(3, 7))
+        assert "fluid" not in code
+
+
+@pytest.mark.parametrize("target", proof.TARGETS)
+def test_arguments_that_are_variables_never_break_a_file(target):
+    for row in {row for row in mapping.rows().values() if row.takes}:
+        names = ", ".join(row.defaults)
+        for given in (row.defaults, [name for name, v in row.defaults.items() if v is None]):
+            passed = ", ".join(f"{name}={name}" for name in given)
+            result = run(f"def f({names}):\n    return {row.name}({passed})\n", target=target)
+            is_left = any(finding.kind == "manual" for finding in result.findings)
+            assert (row.name in result.text) == is_left
+
+
+@pytest.mark.parametrize("example", proof.scripts()[::3], ids=lambda example: example.name)
+def test_the_diff_is_what_patch_applies(example, tmp_path):
+    result, new = migrate_bytes("a.py", example.before.encode(), Options(None, "3.3", False))
+    (tmp_path / "a.py").write_text(example.before, "utf-8")
+    subprocess.run(["patch", "-p0"], input=result.diff.encode(), cwd=tmp_path, check=True)
+    assert (tmp_path / "a.py").read_bytes() == new
+    shortest = list(difflib.unified_diff(example.before.splitlines(), new.decode().splitlines()))
+    assert result.diff.count("\n") < 1.3 * len(shortest)
+
+
+@pytest.mark.parametrize("nested", [False, True])
+def test_the_work_grows_with_the_length_of_a_file(nested):
+    script = (proof.PROOF / "scripts" / "st_compiled_warmup.py").read_text()
+    script += (proof.PROOF / "scripts" / "dy_batchnorm_positional.py").read_text()
+
+    def calls(copies):
+        body = f"def job():\n{indent(script, '    ')}" if nested else script
+        count = 0
+
+        def tick(*_):
+            nonlocal count
+            count += 1
+
+        sys.setprofile(tick)
+        try:
+            migrate(body * copies, "1.7")
+        finally:
+            sys.setprofile(None)
+        return count
+
+    migrate(script)
+    assert calls(20) < 12 * calls(2)
+
+
+def test_a_terminal_gets_a_progress_bar_and_a_pipe_does_not(tmp_path, old):
+    for name in "abc":
+        Path(tmp_path, f"{name}.py").write_text(old, "utf-8")
+    command = [sys.executable, "-m", "paddle_migrate", "fix", "."]
+    reader, terminal = pty.openpty()
+    subprocess.run(command, cwd=tmp_path, stdout=subprocess.DEVNULL, stderr=terminal, check=False)
+    os.set_blocking(reader, False)
+    assert re.search(rb"[123]/3", os.read(reader, 9999))
+    os.close(reader), os.close(terminal)
+    assert subprocess.run(command, cwd=tmp_path, capture_output=True, check=False).stderr == b""
