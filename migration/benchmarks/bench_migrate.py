@@ -104,10 +104,11 @@ def growth(label: str, least: Path, small: Path, large: Path) -> None:
     """What a run on one short file costs is taken off both."""
     base, first, second = medians([ours(least), ours(small), ours(large)])
     times = (second.seconds - base.seconds) / (first.seconds - base.seconds)
+    less, more = (run.megabytes - base.megabytes for run in (first, second))
     print(
         f"{label:26} {lines(small):6} to {lines(large):6} lines: "
         f"{first.seconds:5.1f} to {second.seconds:5.1f} s ({times:.1f} times), "
-        f"{first.megabytes - base.megabytes:4.0f} to {second.megabytes - base.megabytes:4.0f} MB more"
+        f"{less:4.0f} to {more:4.0f} MB more"
     )
 
 

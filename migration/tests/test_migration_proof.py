@@ -1,7 +1,9 @@
 """Before and after, as the real releases ran them."""
 
+import io
 import json
 import re
+import tokenize
 from pathlib import Path
 
 import pytest
@@ -28,6 +30,10 @@ def close_to(values):
 
 def recorded(run):
     return proof.numbers(run.recorded_output())
+
+
+def names_in(code):
+    return {token.string for token in tokenize.generate_tokens(io.StringIO(code).readline)}
 
 
 def example_named(name):
@@ -77,7 +83,7 @@ def test_a_training_script_gives_its_losses_on_every_target_with_no_fluid_left(e
         assert losses == close_to(json.loads(given.read_text()))
     assert [run.release for run in proof.afters(example)] == ["2.0.0", "2.6.2", "3.3.1"]
     for target, run in zip(proof.TARGETS, proof.afters(example), strict=True):
-        assert not re.search(r"fluid\.|import .*fluid", run.code)
+        assert "fluid" not in names_in(run.code)
         if recorded(run) != close_to(losses):
             assert "adam-epsilon" in {f.rule for f in proof.migrated(example, target).findings}
             assert recorded(run) == pytest.approx(losses, rel=1e-2)

@@ -104,7 +104,10 @@ def test_a_call_reads_as_it_would_be_written(old, new):
         ("mapping.order", "fluid.layers.elementwise_sub(y=draw(), x=draw())"),
         ("mapping.indirect", "class Mine(fluid.dygraph.Linear): ..."),
         ("mapping.name-scope", "fluid.dygraph.Conv2D(self.full_name(), 3, 3)"),
-        ("control-flow.switch", "with fluid.layers.Switch() as s:\n    with s.case(c):\n        f()"),
+        (
+            "control-flow.switch",
+            "with fluid.layers.Switch() as s:\n    with s.case(c):\n        f()",
+        ),
     ],
 )
 def test_what_cannot_be_kept_is_left_and_reported(key, code):
