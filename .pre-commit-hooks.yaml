@@ -1,6 +1,6 @@
 - id: paddle-migrate
   name: paddle-migrate
-  description: Reports paddle.fluid code, and with --write migrates its clipping and batch norm.
+  description: Reports paddle.fluid code, and with --write migrates it.
   entry: paddle-migrate fix
   language: python
   types_or: [python, jupyter]

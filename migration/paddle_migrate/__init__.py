@@ -1,4 +1,4 @@
-"""Migrates gradient clipping and batch norm from ``paddle.fluid`` to Paddle 2.0 and later.
+"""Migrates training scripts from ``paddle.fluid`` to Paddle 2.0 and later.
 
 >>> old = "from paddle import fluid\\nclip = fluid.dygraph_grad_clip.GradClipByValue(-1, 2)\\n"
 >>> print(migrate(old).text, end="")

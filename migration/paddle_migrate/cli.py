@@ -28,8 +28,8 @@ def _system_language() -> str:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="paddle-migrate",
-        description="Migrate gradient clipping and batch norm from paddle.fluid to Paddle 2.0 "
-        "and later. Only compare runs your code.",
+        description="Migrate training scripts from paddle.fluid to Paddle 2.0 and later. "
+        "Only compare runs your code.",
     )
     commands = parser.add_subparsers(dest="command", required=True)
     fix = commands.add_parser(
