@@ -104,6 +104,9 @@ def test_a_call_reads_as_it_would_be_written(old, new):
         ("mapping.order", "fluid.layers.elementwise_sub(y=draw(), x=draw())"),
         ("mapping.indirect", "class Mine(fluid.dygraph.Linear): ..."),
         ("mapping.name-scope", "fluid.dygraph.Conv2D(self.full_name(), 3, 3)"),
+        ("mapping.name-scope", "fluid.dygraph.Pool2D(name_scope, pool_size=2)"),
+        ("mapping.name-scope", "fluid.dygraph.PRelu('prelu', 'all')"),
+        ("mapping.fc", "fluid.dygraph.FC('fc', 3)"),
         (
             "control-flow.switch",
             "with fluid.layers.Switch() as s:\n    with s.case(c):\n        f()",
@@ -167,12 +170,15 @@ def test_any_other_guard_becomes_a_context_manager(code):
         ("[value] = loss.numpy()", "loss = paddle.mean(x).reshape([1])"),
         ("print(model(x).numpy()[0])", "print(np.atleast_1d(model(x).numpy())[0])"),
         ("print(fluid.layers.softmax(x).numpy()[0])", "softmax(x).numpy()[0])"),
+        ("a = np.zeros(2)\na[0] = loss.numpy()", "mean(x)\na = np.zeros(2)\na[0] = loss.numpy()\n"),
+        ("a = np.zeros(2)\nl = f()\nl.backward()\na[0] = l.numpy()", "a[0] = l.numpy().item()"),
+        ("a = np.zeros((2, 2))\na[0] = f().numpy()", "a[0] = f().numpy()\n"),
         ("print(sizes[0], x.shape[0])", "print(sizes[0], x.shape[0])"),
         ("print(exe.run(fetch_list=[x, loss])[1][0])", "[x, loss])[1].item())"),
     ],
 )
 def test_a_loss_with_no_dimension(use, expected):
-    assert expected in run(f"loss = fluid.layers.mean(x)\n{use}\n").text
+    assert expected in run(f"import numpy as np\nloss = fluid.layers.mean(x)\n{use}\n").text
 
 
 def test_gradients_that_are_cleared_get_no_second_clearing():

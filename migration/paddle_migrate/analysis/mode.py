@@ -25,6 +25,7 @@ class Modes:
         self._source, self._names, self._flow = source, names, flow
         # Only a dygraph loss has a backward() that takes no loss.
         eager = [c for c in source.method_calls("backward") if not c.args and not c.keywords]
+        eager = [call for call in eager if not flow.callee(call)]
         self._eager = {source.scope(c) for c in eager + source.method_calls("clear_gradients")}
         used = {api for _, api in names.references}
         static = any(map(STATIC.fullmatch, used))

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 
+from .arrays import is_numpy
 from .flow import MOST, Flow
 from .names import Names
 from .scalars import KEEPS_SHAPE, METHODS_KEEP, NUMPY_KEEPS, Lost, Scalars
@@ -140,6 +141,8 @@ class ScalarUses:
             return bool(reads) and all(self.are_harmless(read, path) for read in reads)
         if isinstance(target, ast.Name | ast.arg):
             return all(self.are_harmless(use, path) for use in self._readers_of(target))
+        if isinstance(target, ast.Subscript):
+            return not path and is_numpy(self._names, self._flow, target.value)
         return False
 
     def _readers_of(self, binding: ast.Name | ast.arg) -> list[ast.Name]:

@@ -1,6 +1,7 @@
 """One call of a name that has a row in the tables."""
 
 import ast
+import re
 
 from .. import mapping
 from ..analysis.signatures import is_text
@@ -11,9 +12,14 @@ from ..mapping import Row
 from . import activation, template
 from .forms import Site, names_in
 
+_SCOPED = re.compile(
+    r"fluid\.dygraph\.(Conv\w+|Pool2D|Embedding|GRUUnit|PRelu|Bilinear\w+|(Layer|Group)Norm)"
+)
+_PRELU_MODES = ("all", "channel", "element")
+
 
 def rewrite(job: Job, call: ast.Call, row: Row) -> None:
-    if row.cls and row.takes and _has_name_scope(job, call):
+    if row.takes and _has_name_scope(job, call):
         raise Unsure("mapping.name-scope", api=row.name)
     site = Site(job, call, row)
     form = site.form()
@@ -38,9 +44,11 @@ def defined(job: Job, new: str) -> str:
 
 def _has_name_scope(job: Job, call: ast.Call) -> bool:
     """Up to 1.6 a layer took a name first, and found its input's size when it was called."""
-    if not job.names.called(call).startswith("fluid.dygraph."):
+    if not _SCOPED.fullmatch(job.names.called(call)):
         return False
     first = call.args[0] if call.args else None
+    if isinstance(first, ast.Constant) and first.value in _PRELU_MODES:
+        return False
     named = first and (is_text(first) or "name" in getattr(first, "id", ""))
     is_early = job.releases[-1] < "1.7"
     return is_early or bool(named) or any(given.arg == "name_scope" for given in call.keywords)

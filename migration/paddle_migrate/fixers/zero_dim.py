@@ -11,8 +11,10 @@ from functools import partial
 
 from .. import mapping
 from ..analysis import order
+from ..analysis.arrays import is_numpy
 from ..analysis.scalar_uses import ScalarUses
 from ..analysis.scalars import Lost, Scalars
+from ..analysis.source import receiver
 from ..errors import Unsure
 from ..job import Job
 from .forms import Site, Unknown, literal
@@ -27,6 +29,7 @@ def fix(job: Job) -> None:
     source = job.source
     scalars = Scalars(source, job.names, job.flow, partial(_of_row, job))
     uses = ScalarUses(source, job.names, job.flow, scalars, partial(_is_mended, scalars))
+    stored = list(_stored_in_arrays(job, scalars))
     made = [call for call in job.names.calls(r"fluid\..*") if _of_row(job, call) is Lost.YES]
     for call in [call for call in made if not uses.are_harmless(call)]:
         with job.attempt(call):
@@ -38,7 +41,7 @@ def fix(job: Job) -> None:
         if _is_mended(scalars, node):
             with job.attempt(node):
                 _mend_index(job, scalars, node)
-    for value in _read_as_numbers(job):
+    for value in (*_read_as_numbers(job), *stored):
         with job.attempt(value):
             _mend_number(job, scalars, value)
 
@@ -85,6 +88,21 @@ def _read_as_numbers(job: Job) -> Iterator[ast.expr]:
             values = node.right.elts if isinstance(node.right, ast.Tuple) else [node.right]
             if len(kinds) == len(values):
                 yield from (v for kind, v in zip(kinds, values, strict=True) if kind in "defgEG")
+
+
+def _stored_in_arrays(job: Job, scalars: Scalars) -> Iterator[ast.expr]:
+    """Losses in `history[step] = loss`, which NumPy reads as numbers too."""
+    stores = [(node.targets[0], node.value) for node in job.source.all(ast.Assign)]
+    stores += [(node.target, node.value) for node in job.source.all(ast.AugAssign)]
+    for target, value in stores:
+        if not isinstance(target, ast.Subscript) or not is_numpy(job.names, job.flow, target.value):
+            continue
+        if scalars.of(value).lost is Lost.YES or (
+            isinstance(value, ast.Call)
+            and getattr(value.func, "attr", "") == "numpy"
+            and _acts_as_a_tensor(job, receiver(value))
+        ):
+            yield value
 
 
 def _mend_number(job: Job, scalars: Scalars, node: ast.expr) -> None:
