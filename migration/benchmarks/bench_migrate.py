@@ -39,10 +39,9 @@ def cost(command: list[str], folder: Path) -> Cost:
         _, status, usage = os.wait4(child.pid, 0)
         seconds, child.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
         said.seek(0)
-        # A tool that gave up at once would look fast.
-        if child.returncode not in (0, 1) or not re.search(
-            rb"(?m)^(\x1b\[[\d;]*m)?\+", said.read()
-        ):
+        has_diff = re.search(rb"(?m)^(\x1b\[[\d;]*m)?\+", said.read())
+        # A tool that gave up at once would look fast. Status 2 is a tree with Python 2 in it.
+        if child.returncode not in (0, 1, 2) or not has_diff:
             raise CannotRun(f"{command[0]} printed no diff, or failed with {child.returncode}")
     return Cost(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
 
