@@ -31,7 +31,7 @@ $(LANGUAGES:%=html-%): html-%: $(READY)
 
 test: $(READY) ## Run all tests, with a live run on Paddle 3.3.1
 	$(BIN)/python -m paddle_conform.oracles --if-available 3.3.1
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 lint: $(READY) ## Run ruff and mypy
 	$(BIN)/ruff check

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -28,7 +29,14 @@ def pages_with(language):
 
 def test_there_is_no_other_kind_of_block():
     opened = [re.findall(r"^```(\w+)", page.read_text("utf-8"), re.M) for page in DOCS.glob("*.md")]
-    assert {language for page in opened for language in page} == {"pycon", "sh"}
+    assert {language for page in opened for language in page} == {"pycon", "sh", "toml"}
+
+
+def test_the_sample_row_is_the_real_one():
+    [block] = [block for page in DOCS.glob("*.md") for block in blocks(page, "toml")]
+    [(name, shown)] = tomllib.loads(block)["rows"].items()
+    table = DOCS.parent / "migration" / "paddle_migrate" / "tables" / "activations.toml"
+    assert shown == tomllib.loads(table.read_text("utf-8"))["rows"][name]
 
 
 @pages_with("pycon")
