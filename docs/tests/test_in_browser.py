@@ -139,3 +139,9 @@ def test_a_dark_phone_does_not_scroll_sideways(page, name):
     page.goto(f"zh/{name}.html")
     expect(page.locator("html")).to_have_attribute("data-theme", "dark")
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
+
+
+def test_long_names_stay_within_their_cells(page):
+    page.goto("en/migration/mapping.html")
+    spill = "cells => cells.map(cell => cell.scrollWidth - cell.clientWidth)"
+    assert max(page.locator(".mapping td:first-child").evaluate_all(spill)) <= 1
