@@ -28,6 +28,10 @@ class BilingualDirective(SphinxDirective):
         ]
 
 
+def filled(text: Text, *values: str, **fields: str) -> Text:
+    return Text(text.en.format(*values, **fields), text.zh.format(*values, **fields))
+
+
 def cell(*content: nodes.Node, css: str = "") -> nodes.entry:
     return nodes.entry("", nodes.paragraph("", "", *content), classes=css.split())
 

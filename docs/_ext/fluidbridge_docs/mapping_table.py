@@ -11,7 +11,7 @@ from paddle_conform.model import Text
 from paddle_migrate.catalog import message
 from paddle_migrate.mapping import Row, Table, helpers, tables
 
-from .directive import BilingualDirective, cell, table
+from .directive import BilingualDirective, cell, filled, table
 from .mapping_examples import Case, migrated
 
 _HEAD = (Text("Name", "名称"), Text("Before and after", "迁移前后"))
@@ -55,13 +55,9 @@ class MappingTable(BilingualDirective):
         return [cell(nodes.literal(text=case.row.name.removeprefix("fluid."))), shown]
 
     def _remarks(self, row: Row) -> list[Text]:
-        def filled(text: Text, value: str) -> Text:
-            return Text(text.en.format(value), text.zh.format(value))
-
         found = [filled(_ALSO, name) for name in row.also]
         for note in dict.fromkeys(form.note for form in row.forms if form.note):
-            texts = message(f"mapping.{note}").text
-            found.append(Text(**{key: text.format(api=row.name) for key, text in texts.items()}))
+            found.append(filled(Text(**message(f"mapping.{note}").text), api=row.name))
         found += [_OLD_IR] * row.old_ir
         return found + [filled(_NOT_RUN, release) for release in row.not_run]
 

@@ -16,7 +16,7 @@ from paddle_migrate import Kind
 from paddle_migrate.catalog import Example, Rule, rules
 from paddle_migrate.report import KINDS
 
-from .directive import BilingualDirective, cell, table
+from .directive import BilingualDirective, cell, filled, table
 from .migration_examples import Run, afters, before, numbers, rule_examples
 
 _BEFORE = Text("Before", "迁移前")
@@ -97,7 +97,7 @@ class MigrationRules(_Examples):
         for message in rule.messages.values():
             kind = Kind(message.kind)
             label = KINDS[self.config.language[:2]][kind]
-            words = Text(**{key: text.format(**_FIELDS) for key, text in message.text.items()})
+            words = filled(Text(**message.text), **_FIELDS)
             badge = nodes.inline(label, label, classes=["badge-kind", _BADGES[kind]])
             rows.append([cell(badge), cell(*self.prose(words))])
         head = [self.say(Text("Kind", "类别")), self.say(Text("Message", "提示"))]

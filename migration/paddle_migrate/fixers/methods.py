@@ -7,13 +7,13 @@ from ..analysis.source import is_literal
 from ..job import Job
 from .clip_classes import REMOVED
 
-# By method: the keyword, its position, and the value that is today's behaviour.
+# By method: the keyword and its position. For each, True is today's behaviour.
 _GONE = {
-    "sublayers": ("include_sublayers", 0, True),
-    "named_sublayers": ("include_sublayers", 1, True),
-    "set_dict": ("include_sublayers", 1, True),
-    "load_dict": ("include_sublayers", 1, True),
-    "run": ("return_merged", 8, True),
+    "sublayers": ("include_sublayers", 0),
+    "named_sublayers": ("include_sublayers", 1),
+    "set_dict": ("include_sublayers", 1),
+    "load_dict": ("include_sublayers", 1),
+    "run": ("return_merged", 8),
 }
 _TUNING = ("enable_sequential_execution", "remove_unnecessary_lock", "is_distribution")
 
@@ -22,11 +22,11 @@ def fix(job: Job) -> None:
     if not job.names.has_fluid:
         return
     own = {function.name for function in job.source.functions}
-    for method, (name, position, usual) in _GONE.items():
+    for method, (name, position) in _GONE.items():
         for call in job.source.method_calls(method):
             if given := keyword(call, name, None if method in own else position):
                 with job.attempt(call):
-                    _drop(job, call, given, name, usual)
+                    _drop(job, call, given, name)
     for call in job.source.method_calls("set_dict", "load_dict"):
         if given := keyword(call, "stat_dict"):
             job.edit.name_argument(call, given, "state_dict")
@@ -34,15 +34,15 @@ def fix(job: Job) -> None:
         _drop_settings(job)
 
 
-def _drop(job: Job, call: ast.Call, given: ast.expr, name: str, usual: bool) -> None:
+def _drop(job: Job, call: ast.Call, given: ast.expr, name: str) -> None:
     if getattr(call.func, "attr", "") == "sublayers" and is_literal(given, False):
         job.edit.replace(call, "[]")
-        return job.report(call, "method.empty")
-    if is_literal(given, usual) and given not in call.args[:-1]:
+        job.report(call, "method.empty")
+    elif is_literal(given, True) and given not in call.args[:-1]:
         job.edit.drop(call, given)
+        job.report(call, "method.changed", name=name)
     else:
-        return job.report(given, "method.gone", name=name)
-    job.report(call, "method.changed", name=name)
+        job.report(given, "method.gone", name=name)
 
 
 def _drop_settings(job: Job) -> None:
