@@ -10,7 +10,7 @@ from paddle_conform.model import digest
 from paddle_migrate import Migration, migrate
 from paddle_migrate.catalog import Example, rules
 
-from . import PROOF, RECORDINGS, TARGETS
+from . import PROOF, RECORDINGS, TARGETS, forked
 
 TOY = PROOF / "toy.py"
 
@@ -29,7 +29,7 @@ class Run(NamedTuple):
 
     def output(self) -> str:
         files = {script_runs.SCRIPT: self.code.encode(), TOY.name: TOY.read_bytes()}
-        done = script_runs.run(files, self.release)
+        done = forked.run(files, self.release)
         return script_runs.printed(self.id, self.release, done)
 
 

@@ -16,7 +16,7 @@ from paddle_conform.model import Json
 from paddle_conform.releases import VERSIONS
 from paddle_migrate.mapping.loader import Table, tables
 
-from . import RECORDINGS, examples, rows, whole_projects
+from . import RECORDINGS, differences, examples, rows, whole_projects
 
 EXAMPLES = "examples"
 
@@ -53,16 +53,34 @@ def _table(table: Table, afresh: bool) -> list[str]:
     return [f"{case.name}: {fault[:700]}" for case in cases for fault in rows.disagreements(case)]
 
 
+def _differences(subject: differences.Subject, afresh: bool) -> list[str]:
+    runs = [run for difference in subject.differences for run in differences.runs(difference)]
+    for release in sorted({run.release for run in runs}):
+        by_id = {run.id: run for run in runs if run.release == release}
+
+        def execute(ids: list[str], by_id: dict[str, differences.Run] = by_id) -> list[Json]:
+            return [by_id[name].execute() for name in ids]
+
+        digests = {name: run.digest for name, run in by_id.items()}
+        script_runs.record(differences.folder(subject.name), release, digests, execute, afresh)
+    return [f"{d.name}: {fault}" for d in subject.differences for fault in differences.faults(d)]
+
+
 def main() -> int:
-    by_subject = {table.subject: table for table in tables()}
+    by_subject = {table.subject: partial(_table, table) for table in tables()}
+    by_subject |= {
+        f"differences/{subject.name}": partial(_differences, subject)
+        for subject in differences.subjects()
+    }
     parser = argparse.ArgumentParser(prog="python -m proof.record", description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"{EXAMPLES}, or a table's name")
+    kinds = f"{EXAMPLES}, a table's name, or differences/SUBJECT"
+    parser.add_argument("parts", nargs="*", metavar="PART", help=kinds)
     parser.add_argument("--all", action="store_true", help="run everything again")
     arguments = parser.parse_args()
     parts = arguments.parts or [EXAMPLES, *by_subject]
     if unknown := set(parts) - {EXAMPLES, *by_subject}:
-        parser.error(f"there is no table {min(unknown)}")
-    tasks = [partial(_table, by_subject[part]) for part in parts if part != EXAMPLES]
+        parser.error(f"there is no part {min(unknown)}")
+    tasks = [by_subject[part] for part in parts if part != EXAMPLES]
     if EXAMPLES in parts:
         runs: list[examples.Run | whole_projects.Run] = [*examples.all_runs()]
         runs += whole_projects.all_runs()
