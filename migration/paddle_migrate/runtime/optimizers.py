@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import math
-import re
 from typing import Any
 
 import numpy as np
 import paddle
 from paddle import Tensor
 
+from .saved_state import SavedState
 
-class FluidOptimizer(paddle.optimizer.Optimizer):
+
+class FluidOptimizer(SavedState):
     """Paddle 1.8's optimizer: its rate is a number, a tensor, or a schedule that it advances."""
 
     def __init__(
@@ -84,23 +85,7 @@ class FluidOptimizer(paddle.optimizer.Optimizer):
     def set_lr(self, value: Any) -> None:
         super().set_lr(np.array(value).item())  # Paddle refuses a tensor, and NumPy's float32.
 
-    def state_dict(self) -> Any:
-        state, rate = super().state_dict(), self._learning_rate
-        if hasattr(rate, "step_num"):
-            state["LR_Scheduler"] = rate.state_dict()
-            state["global_step"] = paddle.full([1], rate.step_num, "int32")
-        return state
-
-    def set_dict(self, state_dict: Any) -> None:
-        # 1.7 put the optimizer's name into its keys, and saved only the count of a schedule.
-        rate, own = self._learning_rate, rf"_{type(self).__name__.rstrip('_')}_\d+_"
-        state = {re.sub(own, "_", key): value for key, value in state_dict.items()}
-        if hasattr(rate, "step_num"):
-            rate.set_dict(state.get("LR_Scheduler") or {"step_num": int(state["global_step"][0])})
-        state.pop("global_step", None)
-        super().set_state_dict(state)
-
-    get_lr, set_state_dict = current_step_lr, set_dict
+    get_lr = current_step_lr
 
     def _global_learning_rate(self, program: Any = None) -> Any:
         return self._learning_rate_map.get(program or paddle.static.default_main_program())
