@@ -16,7 +16,7 @@ from paddle_conform.model import Json
 from paddle_conform.releases import VERSIONS
 from paddle_migrate.mapping.loader import Table, tables
 
-from . import RECORDINGS, differences, examples, rows, whole_projects
+from . import RECORDINGS, differences, examples, rows, signatures, whole_projects
 
 EXAMPLES = "examples"
 
@@ -66,14 +66,23 @@ def _differences(subject: differences.Subject, afresh: bool) -> list[str]:
     return [f"{d.name}: {fault}" for d in subject.differences for fault in differences.faults(d)]
 
 
+def _signatures(afresh: bool) -> list[str]:
+    for release in signatures.RELEASES:
+        digests = {name: signatures.request(name) for name in signatures.names(release)}
+        execute = partial(signatures.execute, release)
+        script_runs.record(signatures.FOLDER, release, digests, execute, afresh)
+    return []
+
+
 def main() -> int:
     by_subject = {table.subject: partial(_table, table) for table in tables()}
     by_subject |= {
         f"differences/{subject.name}": partial(_differences, subject)
         for subject in differences.subjects()
     }
+    by_subject["signatures"] = partial(_signatures)
     parser = argparse.ArgumentParser(prog="python -m proof.record", description=__doc__)
-    kinds = f"{EXAMPLES}, a table's name, or differences/SUBJECT"
+    kinds = f"{EXAMPLES}, signatures, a table's name, or differences/SUBJECT"
     parser.add_argument("parts", nargs="*", metavar="PART", help=kinds)
     parser.add_argument("--all", action="store_true", help="run everything again")
     arguments = parser.parse_args()
