@@ -7,6 +7,7 @@ with the exit status. What the script printed is in `out` and `err`, beside the 
 from __future__ import annotations
 
 import atexit
+import gc
 import json
 import os
 import random
@@ -43,6 +44,9 @@ def run_script(folder: str, start: list[str], seconds: int) -> int:
 
 
 def main() -> None:
+    if not hasattr(paddle, "enable_static"):
+        __import__("paddle.fluid")  # 1.7 does not load it by itself.
+    gc.freeze()  # Or each fork's first collection would copy the whole heap.
     answers = os.fdopen(os.dup(1), "w", 1)
     for line in sys.stdin:
         sys.stdout.flush()

@@ -18,6 +18,12 @@ from paddle_conform.errors import CannotRun
 from . import PROOF
 
 Done = subprocess.CompletedProcess[str]
+# Fluid fills its first block of memory, which is 500 MB by default, in every fork.
+_SETTINGS = {
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "FLAGS_initial_cpu_memory_in_mb": "8",
+}
 _idle: dict[str, list[subprocess.Popen[str]]] = defaultdict(list)
 
 
@@ -32,7 +38,7 @@ def _server(release: str) -> subprocess.Popen[str]:
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
-        env={**os.environ, "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
+        env=os.environ | _SETTINGS,
         text=True,
     )
     atexit.register(server.communicate)
