@@ -2,8 +2,9 @@
 
 Usage: python row_runner.py MODE EXAMPLES.json
 
-An example leaves its value in ``result``. Each printed outcome has that value's tensors, and the
-gradients of a mean of them for the inputs and the parameters.
+An example leaves its value in ``result``. Each printed outcome has that value's tensors, the
+gradients of a mean of them for the inputs and the parameters, and what the example created: its
+parameters, their names, and the keys that a checkpoint of it would have.
 """
 
 import contextlib
@@ -56,6 +57,10 @@ INPUTS = {
     "ids_column": np.array([[[1], [0], [3]], [[2], [1], [1]]], "int64"),
     "mask": values(2, 3) > 0,
     "other_mask": values(2, 3, phase=1) > 0,
+    "edges": np.array([[0, 1, -1, 0.5, 6, 3], [1, 1, 0, -0.5, -3, 0]], "float32"),
+    "other_edges": np.array([[0, 1, 2, 0.5, -6, 1], [1, -1, 2, -0.5, -3, 0]], "float32"),
+    "signed": np.array([[7, -7, 0], [-4, 5, -1]], "int64"),
+    "divisors": np.array([[2, 2, -3], [-3, -2, 4]], "int64"),
 }
 TARGETS = ("soft", "binary")
 
@@ -111,26 +116,63 @@ def objective(outputs):
 def execute(code, make):
     used = [name for name in INPUTS if re.search(rf"\b{name}\b", code)]
     space = {name: make(name) for name in used}
-    wanted = [space[n] for n in used if INPUTS[n].dtype == "float32" and n not in TARGETS]
-    for variable in wanted:
+    wanted = [(n, space[n]) for n in used if INPUTS[n].dtype.kind == "f" and n not in TARGETS]
+    for _, variable in wanted:
         variable.stop_gradient = False
     space.update(np=np, values=values, weights=weights, initialised=initialised, rates=rates)
     exec(code, space)
     return space, used, wanted
 
 
+@contextlib.contextmanager
+def layers_made():
+    """Yields a list, which afterwards holds the new layers that are part of no other."""
+    made, plain = [], Layer.__init__
+
+    def noting(self, *args, **kwargs):
+        plain(self, *args, **kwargs)
+        made.append(self)
+
+    Layer.__init__ = noting
+    try:
+        yield made
+    finally:
+        Layer.__init__ = plain
+    inner = {id(part) for layer in made for part in layer.sublayers()}
+    made[:] = {id(layer): layer for layer in made if id(layer) not in inner}.values()
+
+
+def created(parameters, saved):
+    def trains(parameter):
+        return getattr(parameter, "trainable", True) and not parameter.stop_gradient
+
+    def shape(variable):
+        try:
+            return list(variable.shape)
+        except Exception:  # A reader is persistable, and has no shape.
+            return None
+
+    return {
+        "parameters": sorted(f"{shape(p)}{' frozen' * (not trains(p))}" for p in parameters),
+        "names": sorted(f"{p.name} {shape(p)}" for p in parameters),
+        "keys": sorted(f"{key} {shape(value)}" for key, value in saved),
+    }
+
+
 def run_dygraph(code):
     with fluid.dygraph.guard(place) if OLD else contextlib.nullcontext():
-        space, _, wanted = execute(code, lambda name: tensor(INPUTS[name].copy()))
+        with layers_made() as layers:
+            space, _, wanted = execute(code, lambda name: tensor(INPUTS[name].copy()))
+        parameters = list({id(p): p for layer in layers for p in layer.parameters()}.values())
+        made = created(parameters, [kept for one in layers for kept in one.state_dict().items()])
         results = leaves(space["result"])
         loss = objective([leaf for leaf in results if isinstance(leaf, TENSORS)])
         results = [leaf.numpy() if isinstance(leaf, TENSORS) else leaf for leaf in results]
         if loss is None:
-            return results, []
+            return results, [], made
         loss.backward()
-        layers = (value for value in space.values() if isinstance(value, Layer))
-        wanted += [p for layer in layers for p in layer.parameters() if p.trainable]
-        return results, [gradient_of(variable) for variable in wanted]
+        wanted += [("a parameter", p) for p in parameters if p.trainable]
+        return results, [(name, gradient_of(variable)) for name, variable in wanted], made
 
 
 def gradient_of(variable):
@@ -150,17 +192,22 @@ def run_static(code):
         space, used, wanted = execute(code, feed)
         results = leaves(space["result"])
         outputs = [leaf for leaf in results if isinstance(leaf, TENSORS)]
+        parameters = main.global_block().all_parameters()
+        kept = {v.name: v for v in main.list_vars() if v.persistable}
+        made = created(parameters, [(n, v) for n, v in kept.items() if n not in ("feed", "fetch")])
         if not outputs:
-            return results, []
-        wanted += [p for p in main.global_block().all_parameters() if p.trainable]
+            return results, [], made
+        wanted += [("a parameter", p) for p in parameters if p.trainable]
         loss = objective(outputs)
-        grads = static.gradients(loss, wanted) if loss is not None and wanted else []
+        variables = [variable for _, variable in wanted]
+        grads = static.gradients(loss, variables) if loss is not None and wanted else []
+        grads = [(wanted[i][0], grad) for i, grad in enumerate(grads) if grad is not None]
         executor = static.Executor(place)
         executor.run(startup)
-        fetch = outputs + [grad for grad in grads if grad is not None]
+        fetch = outputs + [grad for _, grad in grads]
         arrays = iter(executor.run(main, {name: INPUTS[name] for name in used}, fetch))
         results = [next(arrays) if isinstance(leaf, TENSORS) else leaf for leaf in results]
-        return results, [None if grad is None else next(arrays) for grad in grads]
+        return results, [(name, next(arrays)) for name, _ in grads], made
 
 
 def outcome(mode, example):
@@ -168,13 +215,15 @@ def outcome(mode, example):
         if not OLD:
             paddle.disable_static() if mode == "dygraph" else paddle.enable_static()
         with fresh_names():
-            results, grads = (run_dygraph if mode == "dygraph" else run_static)(example["code"])
+            run = run_dygraph if mode == "dygraph" else run_static
+            results, grads, made = run(example["code"])
         random = example["random"]
         # A gradient of zeros and none at all train alike.
-        grads = [] if random else [g if g is not None and np.any(g) else None for g in grads]
+        grads = [] if random else [(name, g) for name, g in grads if g is not None and np.any(g)]
         found = {
             "results": [described(result, random) for result in results],
-            "gradients": [described(grad, False) for grad in grads if grad is not None],
+            "gradients": [[*described(grad, False), name] for name, grad in grads],
+            **{part: listed for part, listed in made.items() if listed},
         }
         return {"status": "values", "values": found}
     except Exception as error:

@@ -52,6 +52,12 @@ def test_every_form_has_an_example(row):
     assert [form.new for form in row.forms if form not in used] == []
 
 
+def test_a_row_says_that_names_or_keys_change_only_if_they_do():
+    for row in (row for _, row in ROWS if row.changes):
+        changed = proof.changed_parts([case for case in CASES if case.row is row])
+        assert set(row.changes) <= changed, row.name
+
+
 @each_row
 def test_a_row_is_well_formed(row):
     assert [canonical(name) for name in (row.name, *row.also)] == [row.name, *row.also]
@@ -82,6 +88,8 @@ def test_no_name_is_in_two_tables():
         (["float32", [2], [1, 2]], ["float32", [2, 1], [1, 2]]),
         (["float32", [2], [1, 2]], ["float64", [2], [1, 2]]),
         (["float32", [1], [1]], ["float32", [], [1]]),
+        (["float32", [1], [1], "x"], ["float32", [1], [1], "y"]),
+        ("weight [3, 2]", "_weight [3, 2]"),
     ],
 )
 def test_a_changed_value_shape_or_type_is_a_difference(old, new):
@@ -98,9 +106,7 @@ def test_the_recordings_are_what_3_3_does_now(mode):
     runs = [run for run in runs if "random" not in run.case.tags]
     for run, outcome in zip(runs, proof.execute(runs), strict=True):
         assert outcome["status"] == "values", run.case.name
-        for part, values in run.outcome["values"].items():
-            pairs = zip(values, outcome["values"][part], strict=True)
-            assert not any(proof.differ(*pair, run.case, "3.3.1") for pair in pairs), run.case.name
+        assert not list(proof.differences(run.outcome, outcome, run.case, "3.3.1")), run.case.name
 
 
 def test_every_base_has_an_example_that_derives_from_it():

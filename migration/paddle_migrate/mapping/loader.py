@@ -59,6 +59,8 @@ class Row:
     scalar: str | None = None
     old_ir: bool = False
     not_run: tuple[str, ...] = ()
+    changes: tuple[str, ...] = ()
+    """Of "names" and "keys": what differs by design in the variables that it creates."""
 
     @cached_property
     def _signature(self) -> ast.arguments:
