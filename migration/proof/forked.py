@@ -41,7 +41,7 @@ def _server(release: str) -> subprocess.Popen[str]:
         env=os.environ | _SETTINGS,
         text=True,
     )
-    atexit.register(server.communicate)
+    atexit.register(server.kill)  # Paddle can hang as Python exits.
     return server
 
 
