@@ -23,6 +23,10 @@ class Fluid:
     layers_share_one_mode: bool = True
     """``train()`` and ``eval()`` switch every batch norm, whichever layer they are called on."""
     tensors_are_always_true: bool = True
+    makes_unused_bias: bool = False
+    """``Conv3DTranspose`` does, if it is given no attr for one."""
+    sizes_row_filter_by_features: bool = False
+    """``row_conv`` does for a padded batch. Earlier releases took the number of steps."""
     has_data: bool = False
     """``fluid.data``, beside ``fluid.layers.data``."""
 
@@ -79,6 +83,8 @@ _1_8 = replace(
     name="1.8",
     version="1.8.5",
     optimizers_take_a_clip=True,
+    makes_unused_bias=True,
+    sizes_row_filter_by_features=True,
     layers_share_one_mode=False,
     tensors_are_always_true=False,
 )

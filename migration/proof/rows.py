@@ -164,9 +164,12 @@ def _depends_on_source(case: Case, target: str) -> bool:
 
 def runs(case: Case, release: str) -> list[Run]:
     """1.7.2 runs even what is labelled as beyond it, so that a stale label shows."""
-    if release in case.row.not_run and release != EARLIER:
+    not_run = case.row.not_run
+    if release in not_run and (release != EARLIER or SOURCE in not_run):
         return []
     modes = [*case.modes, *[NEW_IR] * (release == LATEST and "static" in case.modes)]
+    if SOURCE in not_run:
+        return [Run(case, release, mode, EARLIER) for mode in modes]
     found = [Run(case, release, mode) for mode in modes]
     modes = [mode for mode in modes if not case.fails_on_earlier(mode.replace(NEW_IR, "static"))]
     if modes and any(_depends_on_source(case, t) for t in TARGETS if TARGETS[t] == release):

@@ -51,10 +51,18 @@ class Signature:
         return dict(zip(names, (*values, *spec.kw_defaults), strict=True))
 
 
+def outcomes(value: ast.expr) -> Iterator[ast.expr]:
+    """Each branch of a conditional expression, or else the expression."""
+    if isinstance(value, ast.IfExp):
+        yield from (*outcomes(value.body), *outcomes(value.orelse))
+    else:
+        yield value
+
+
 def paddle_names(tree: ast.AST) -> Iterator[str]:
     """The dotted names under ``paddle`` that the code calls or derives from."""
     for node in ast.walk(tree):
-        used = [node.func] if isinstance(node, ast.Call) else getattr(node, "bases", [])
+        used = outcomes(node.func) if isinstance(node, ast.Call) else getattr(node, "bases", [])
         for name in map(ast.unparse, used):
             if name.startswith("paddle.") and name.replace(".", "").isidentifier():
                 yield name

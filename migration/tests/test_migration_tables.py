@@ -3,6 +3,7 @@
 import ast
 import re
 from collections import Counter
+from itertools import product
 
 import pytest
 
@@ -39,10 +40,11 @@ def test_values_shapes_and_gradients_hold(case):
 def test_every_form_has_an_example(row):
     used = set()
     for case in (case for case in CASES if case.row is row):
-        for target in proof.TARGETS:
+        sources = ["1.8", *["1.7"] * any("source." in form.when for form in row.forms)]
+        for source, target in product(sources, proof.TARGETS):
             if row.advice and proof.TARGETS[target] in row.not_run:
                 continue
-            job = Job(Module(Source(case.before), Plan((SOURCES["1.8"],)), TARGETS[target]))
+            job = Job(Module(Source(case.before), Plan((SOURCES[source],)), TARGETS[target]))
             for node, found in (job.names.row_of(node) for node, _ in job.names.references):
                 call = job.source.parent[node]
                 if found is row and isinstance(call, ast.Call) and call.func is node:
@@ -56,6 +58,21 @@ def test_a_row_says_that_names_or_keys_change_only_if_they_do():
     for row in (row for _, row in ROWS if row.changes):
         changed = proof.changed_parts([case for case in CASES if case.row is row])
         assert set(row.changes) <= changed, row.name
+
+
+def cannot_fail(example):
+    """Whether a constant decides a branch, or the example only asks what must be so."""
+    nodes = list(ast.walk(ast.parse(example)))
+    tests = [node.test for node in nodes if isinstance(node, ast.If | ast.IfExp)]
+    tests += [node.values[0] for node in nodes if isinstance(node, ast.BoolOp)]
+    is_idle = re.search(r"\bcallable\(fluid|\) in \(True, False\)$", example)
+    return bool(is_idle) or any(isinstance(test, ast.Constant) for test in tests)
+
+
+def test_every_example_can_fail():
+    assert [case.name for case in CASES if cannot_fail(case.text)] == []
+    idle = "False and f()", "f() if False else x", "callable(fluid.f)", "f() in (True, False)"
+    assert all(map(cannot_fail, idle))
 
 
 @each_row
@@ -102,7 +119,7 @@ def test_a_changed_value_shape_or_type_is_a_difference(old, new):
 def test_the_recordings_are_what_3_3_does_now(mode):
     if not oracles.launcher("3.3.1").exists():
         pytest.skip("Paddle 3.3.1 is not installed")
-    runs = [proof.Run(case, "3.3.1", mode) for case in CASES if mode in case.modes]
+    runs = [run for case in CASES for run in proof.runs(case, "3.3.1") if run.mode == mode]
     runs = [run for run in runs if "random" not in run.case.tags]
     for run, outcome in zip(runs, proof.execute(runs), strict=True):
         assert outcome["status"] == "values", run.case.name

@@ -199,7 +199,7 @@ def test_gradients_that_are_cleared_get_no_second_clearing():
 def test_a_helper_yields_its_name_to_the_users_own():
     text = run("activate = 1\nfluid.dygraph.Linear(2, 2, act=act)\n").text
     assert "def activate_(x, act):" in text
-    assert "activate_(output, act)" in text
+    assert "return activate_(type(self).forward(" in text
 
 
 def test_helpers_run_on_python_3_7_and_do_not_use_fluid():

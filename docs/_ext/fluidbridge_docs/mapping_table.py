@@ -11,7 +11,7 @@ from paddle_conform.model import Text
 from paddle_migrate import helpers
 from paddle_migrate.catalog import message
 from paddle_migrate.mapping.loader import Row, Table, tables
-from proof.rows import EARLIER, Case, migrated
+from proof.rows import EARLIER, RELEASES, Case, migrated
 
 from .directive import BilingualDirective, cell, filled, table
 
@@ -19,6 +19,7 @@ _HEAD = (Text("Name", "名称"), Text("Before and after", "迁移前后"))
 _ALSO = Text("Also `{}`.", "也适用于 `{}`。")
 _OLD_IR = Text("Needs the old IR on 3.3.", "在 3.3 上需要旧 IR。")
 _NOT_RUN = Text("Not run on {}.", "未在 {} 上运行。")
+_NEVER_RUN = Text("Not run on any release.", "未在任何版本上运行。")
 _PARTLY_RUN = Text("Some examples were not run on {}.", "部分示例未在 {} 上运行。")
 _SET_UP = re.compile(r"use_old_ir\(\)|paddle\.enable_static\(\)$")
 
@@ -65,6 +66,8 @@ class MappingTable(BilingualDirective):
         found += [_OLD_IR] * row.old_ir
         if any("not 1.7" in example for example in row.examples):
             found.append(filled(_PARTLY_RUN, EARLIER))
+        if set(row.not_run) == set(RELEASES):
+            return [*found, _NEVER_RUN]
         return found + [filled(_NOT_RUN, release) for release in row.not_run]
 
 

@@ -5,6 +5,7 @@ import re
 
 from ..errors import Unsure
 from ..job import Job
+from ..project.plan import WALKERS
 from . import order
 from .signatures import keyword
 
@@ -16,6 +17,9 @@ _RANKS = {
 }
 _BY_DIMENSIONS = {2: 1, 3: 1, 4: 2, 5: 3}
 _KEEPS_RANK = r"(fluid\.layers|paddle|paddle\.nn\.functional)\.(\w*elu6?|tanh|sigmoid|dropout)"
+# It gives the name that is looked up, or "" for one that is not written out.
+_GETATTR = re.compile(r"""\bgetattr\([^,]+,\s*(?:["'](\w+)["']\s*[,)])?""")
+_SEES_OUTPUT = ("forward", "__call__", "register_forward_post_hook")
 
 
 def _unsure() -> Unsure:
@@ -29,8 +33,16 @@ def _target(job: Job, layer: ast.Call) -> ast.expr | None:
     return None
 
 
+def _is_reached_unseen(job: Job, attribute: str) -> bool:
+    elsewhere = frozenset() if job.plan.is_alone else job.plan.links.attributes
+    if attribute in elsewhere or any(w in elsewhere or job.flow.attributes[w] for w in WALKERS):
+        return True
+    looked_up = job.module.remembered(_GETATTR, lambda: set(_GETATTR.findall(job.source.code)))
+    return attribute in looked_up or "" in looked_up
+
+
 def direct_calls(job: Job, layer: ast.Call) -> tuple[ast.expr, list[ast.Call]]:
-    """The layer's one name and its calls, if nothing else in the file can run it."""
+    """The layer's one name and its calls, if nothing else in the project can run it."""
     source, target = job.source, _target(job, layer)
     if target is None:
         raise _unsure()
@@ -39,13 +51,12 @@ def direct_calls(job: Job, layer: ast.Call) -> tuple[ast.expr, list[ast.Call]]:
         owner = job.flow.owner(target)
         loads = [*job.flow.of_self(target.attr, job.flow.relatives(owner))]
         loads += job.flow.of_others(target.attr)
-        walkers = ("sublayers", "children", "_sub_layers", "getattr")
-        body = source.code[source.start(owner) : source.end(owner)] if owner else ""
-        if any(word in body for word in walkers):
+        if _is_reached_unseen(job, target.attr):
             raise _unsure()
     else:
         assert isinstance(target, ast.Name)
-        if len(job.names.bindings(target.id, target)) > 1:
+        is_importable = source.scope(target) is source.tree and not job.plan.is_alone
+        if is_importable or len(job.names.bindings(target.id, target)) > 1:
             raise _unsure()
         loads = list(job.names.uses(target))
     calls = []
@@ -55,7 +66,7 @@ def direct_calls(job: Job, layer: ast.Call) -> tuple[ast.expr, list[ast.Call]]:
             if order.path(load) != order.path(target):
                 raise _unsure()
             calls.append(parent)
-        elif not isinstance(parent, ast.Attribute) or parent.attr in ("forward", "__call__"):
+        elif not isinstance(parent, ast.Attribute) or parent.attr in _SEES_OUTPUT:
             raise _unsure()
     if not calls:
         raise _unsure()

@@ -11,7 +11,7 @@ from ..analysis import order
 from ..analysis.arrays import is_numpy
 from ..analysis.signatures import Arguments, is_starred
 from ..errors import Unsure
-from ..job import Job
+from ..job import Job, once_per_file
 from .loader import Form, Row
 
 
@@ -35,6 +35,11 @@ def literal(node: ast.AST) -> Any:
         return ast.literal_eval(node)
     except (ValueError, TypeError):
         raise Unknown from None
+
+
+@once_per_file
+def _file_has(job: Job, pattern: str) -> bool:
+    return bool(re.search(pattern, job.source.code))
 
 
 class Site:
@@ -76,6 +81,10 @@ class Site:
         match name:
             case "target":
                 return self.job.target
+            case "source":
+                return self.job.releases[-1]
+            case "file_has":
+                return lambda pattern: _file_has(self.job, pattern)
             case "graph":
                 return self.job.modes.at(self.call)
             case "in_layer":

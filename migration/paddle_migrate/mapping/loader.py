@@ -58,6 +58,7 @@ class Row:
     advice: str | None = None
     scalar: str | None = None
     old_ir: bool = False
+    makes_parameters: bool = False
     not_run: tuple[str, ...] = ()
     changes: tuple[str, ...] = ()
     """Of "names" and "keys": what differs by design in the variables that it creates."""

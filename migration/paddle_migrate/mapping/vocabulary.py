@@ -5,13 +5,13 @@ import builtins
 from collections.abc import Container
 
 from .. import helpers
-from ..releases import LATEST
+from ..releases import LAST_FLUID, LATEST
 
 QUESTIONS = (
-    *("target", "graph", "in_layer", "in_project"),
+    *("target", "source", "graph", "in_layer", "in_project", "file_has"),
     *("given", "is_literal", "is_array", "is_list", "is_computed", "elements"),
 )
-_OF_A_PARAMETER = QUESTIONS[4:]
+_OF_A_PARAMETER = QUESTIONS[6:]
 
 
 def check(row: str, code: ast.expr, parameters: Container[str], is_template: bool = False) -> None:
@@ -30,6 +30,9 @@ def check(row: str, code: ast.expr, parameters: Container[str], is_template: boo
             case ast.Attribute(value=ast.Name(id="target"), attr=name):
                 if "target" not in parameters and not hasattr(LATEST, name):
                     raise ValueError(f"the row {row} uses target.{name}, which is not defined")
+            case ast.Attribute(value=ast.Name(id="source"), attr=name):
+                if "source" not in parameters and not hasattr(LAST_FLUID, name):
+                    raise ValueError(f"the row {row} uses source.{name}, which is not defined")
             case ast.Compare(left=ast.Name(id="target")) if "target" not in parameters:
                 raise ValueError(f"the row {row} compares the target; ask what it can do")
             case ast.Compare(left=ast.Name(id="graph"), comparators=[ast.Constant(value=mode)]):

@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 
 from ..releases import SOURCES, Releases
 
+WALKERS = frozenset(("sublayers", "named_sublayers", "children", "named_children", "_sub_layers"))
+"""The attributes that give a layer's parts without naming them."""
+
 
 @dataclass(frozen=True)
 class Links:
@@ -24,6 +27,8 @@ class Links:
     """Functions of other files that minimize a loss, and will take ``grad_clip=``."""
     clipped: frozenset[str] = frozenset()
     """Its own functions that are a factory or a trainer of some other file."""
+    attributes: frozenset[str] = frozenset()
+    """Its attributes that other files also name, and the ways in which they walk over layers."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """From the linked project to each file's plan."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
@@ -11,7 +11,7 @@ from ..analysis.units import BODY, MAIN
 from ..releases import SOURCES, Fluid, Releases
 from .index import ALL, FOLDER
 from .link import Project
-from .plan import Links, Plan, Programs
+from .plan import WALKERS, Links, Plan, Programs
 from .reach import Graph, Node, closure, inverse
 
 _HARMLESS_ON_IMPORT = ("paddle.__version__", "paddle.version", "fluid.dygraph.no_grad")
@@ -99,14 +99,27 @@ class Planner:
                 if at != key or (unit == ALL and self._is_looked_into(key)):
                     shared[at].add(name)
         factories, trainers, clipped = self._clip_routes()
+        attributes = self._common_attributes()
         return {
             key: Links(
                 imported[key],
                 frozenset(starred[key]),
                 exported[key],
                 *(frozenset(names[key]) for names in (shared, factories, trainers, clipped)),
+                attributes=attributes[key],
             )
             for key in project.modules
+        }
+
+    def _common_attributes(self) -> dict[str, frozenset[str]]:
+        own = {
+            key: {name for unit in summary.units.values() for name in unit.attributes}
+            for key, summary in self.project.modules.items()
+        }
+        files = Counter(name for names in own.values() for name in names)
+        return {
+            key: frozenset(name for name in names | WALKERS if files[name] > (name in names))
+            for key, names in own.items()
         }
 
     def _is_looked_into(self, key: str) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 import paddle
 from paddle import Tensor
 
-from .layers import activate
+from .layers import activate, leaky_relu_1x
 from .tensors import align_at_axis
 
 
@@ -24,7 +24,7 @@ def call_operator(kind: str, *args: Any) -> Any:
     if kind == "concat":
         return paddle.concat(inputs[0], attrs.get("axis", 0))
     if kind == "leaky_relu":
-        return paddle.nn.functional.leaky_relu(inputs[0], attrs.get("alpha", 0.02))
+        return leaky_relu_1x(inputs[0], attrs.get("alpha", 0.02))
     if kind == "softplus":
         return activate(inputs[0], kind)
     if kind.startswith("elementwise_"):

@@ -8,6 +8,8 @@ import numpy as np
 import paddle
 from paddle import Tensor
 
+from .layers import activate
+
 
 def pool_by_type(
     x: Tensor,
@@ -28,6 +30,12 @@ def pool_by_type(
     if global_pooling:
         x = getattr(paddle.nn.functional, "adaptive_" + name)(x, 1)
     else:
+        if pool_type == "avg" and ceil_mode and not exclusive and not isinstance(pool_padding, str):
+            # A window that overhangs the input was still divided by its whole size.
+            ends = [
+                n for stride in np.broadcast_to(pool_stride, rank) for n in (0, int(stride) - 1)
+            ]
+            x, ceil_mode = paddle.nn.functional.pad(x, [0, 0, 0, 0, *ends]), False
         pool = getattr(paddle.nn.functional, name)
         options = {"exclusive": exclusive} if pool_type == "avg" else {}
         x = pool(x, pool_size, pool_stride, pool_padding, ceil_mode=ceil_mode, **options)
@@ -129,8 +137,8 @@ def conv_pool_block(
         param_attr,
         bias_attr,
         use_cudnn,
-        act,
     )
+    x = activate(x, act)
     return pool_by_type(x, pool_size, pool_type, pool_stride, pool_padding, global_pooling)
 
 
@@ -159,12 +167,11 @@ def conv_group_block(
     x = input
     for i, filters in enumerate(conv_num_filter):
         size, padding, attr, norm, rate = (o[i] if hasattr(o, "__len__") else o for o in options)
-        act = None if norm else conv_act
         x = paddle.static.nn.conv2d(
-            x, filters, size, padding=padding, param_attr=attr, use_cudnn=use_cudnn, act=act
+            x, filters, size, padding=padding, param_attr=attr, use_cudnn=use_cudnn
         )
+        x = activate(paddle.static.nn.batch_norm(x) if norm else x, conv_act)
         if norm:
-            x = paddle.static.nn.batch_norm(x, act=conv_act)
             x = paddle.nn.functional.dropout(x, rate, mode="downscale_in_infer")
     return pool_by_type(x, pool_size, pool_type, pool_stride)
 

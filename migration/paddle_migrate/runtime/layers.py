@@ -2,10 +2,17 @@
 
 from __future__ import annotations
 
+import types
 from typing import Any
 
 import paddle
 from paddle import Tensor
+
+
+def leaky_relu_1x(x: Tensor, alpha: float = 0.02) -> Tensor:
+    """leaky_relu with 1.x's gradient at exactly 0, which is alpha. Today's is 1."""
+    positive = paddle.nn.functional.relu(x)
+    return positive + (x - positive) * alpha
 
 
 def activate(x: Tensor, act: str | None) -> Tensor:
@@ -14,7 +21,6 @@ def activate(x: Tensor, act: str | None) -> Tensor:
         return x
     # Today's name, and the operator's old constants.
     renamed: Any = {
-        "leaky_relu": ("leaky_relu", 0.02),
         "hard_sigmoid": ("hardsigmoid", 0.2),
         "hard_swish": ("hardswish",),
         "hard_shrink": ("hardshrink",),
@@ -25,6 +31,8 @@ def activate(x: Tensor, act: str | None) -> Tensor:
     name, *constants = renamed.get(act, (act,))
     if act == "soft_relu":
         name, x = "softplus", paddle.clip(x, -40.0, 40.0)
+    if act == "leaky_relu":
+        return leaky_relu_1x(x)
     if act == "mish":
         return x * paddle.tanh(paddle.nn.functional.softplus(x))
     return (getattr(paddle.nn.functional, name, None) or getattr(paddle, name))(x, *constants)
@@ -32,7 +40,11 @@ def activate(x: Tensor, act: str | None) -> Tensor:
 
 def with_act(layer: Any, act: str) -> Any:
     """Apply an activation to whatever the layer returns, as 1.x's `act=` did."""
-    layer.register_forward_post_hook(lambda layer, inputs, output: activate(output, act))
+
+    def forward(self: Any, input: Tensor, *others: Any, **named: Any) -> Tensor:
+        return activate(type(self).forward(self, input, *others, **named), act)
+
+    layer.forward = types.MethodType(forward, layer)
     return layer
 
 

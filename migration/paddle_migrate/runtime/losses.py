@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import types
 from typing import Any
 
 import paddle
@@ -22,9 +23,11 @@ def cross_entropy_of_probs(
     label = paddle.squeeze(label, -1) if is_column else label
     counted = label != ignore_index
     ids = label * paddle.cast(counted, label.dtype)
-    chosen = paddle.cast(paddle.nn.functional.one_hot(ids, probs.shape[-1]), probs.dtype)
+    classes = probs.shape[-1] if probs.shape[-1] > 0 else paddle.shape(probs)[-1:]
+    chosen = paddle.cast(paddle.nn.functional.one_hot(ids, classes), probs.dtype)
     likelihood = paddle.sum(probs * without_gradient(chosen), axis=-1)
     loss = -paddle.log(paddle.where(counted, likelihood, paddle.ones_like(likelihood)))
+    loss = paddle.clip(loss, max=1e20)
     return paddle.unsqueeze(loss, -1) if is_column else loss
 
 
@@ -154,5 +157,10 @@ def count_chunks(
 
 def with_one_dim(layer: Any) -> Any:
     """Give a loss layer's sum or mean the shape [1] that it had in 1.x."""
-    layer.register_forward_post_hook(lambda _, __, loss: loss if loss.shape else loss.reshape([1]))
+
+    def forward(self: Any, input: Tensor, label: Tensor) -> Tensor:
+        loss = type(self).forward(self, input, label)
+        return loss if loss.shape else loss.reshape([1])
+
+    layer.forward = types.MethodType(forward, layer)
     return layer

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 
-def is_nested(value: Any) -> bool:
+def is_nested(seq: Any) -> bool:
     """Whether a value holds other values."""
-    return isinstance(value, (dict, list, tuple, range, bytes))
+    return isinstance(seq, (dict, list, tuple, range, bytes))
 
 
 def flatten_nested(nest: Any) -> list[Any]:

@@ -150,7 +150,7 @@ def _apply_activation(job: Job, call: ast.Call, act: ast.expr) -> None:
     target, uses = layer_uses.direct_calls(job, call)
     tail: list[Piece]
     if isinstance(act, ast.Constant) and act.value in activation.FUNCTIONS:
-        head, _, rest = activation.FUNCTIONS[str(act.value)].partition("{}")
+        head, rest = activation.around(job, str(act.value))
         tail = [rest]
     else:
         spelled = (v.value for v in job.flow.values(act) if isinstance(v, ast.Constant))

@@ -15,8 +15,7 @@ FUNCTIONS = {
     },
     **{name: f"paddle.{name}({{}})" for name in ("tanh", "exp", "abs", "sqrt", "square", "log")},
     "softplus": "paddle.nn.functional.softplus({})",
-    # The operator's slope was 0.02; that of the 2.x function is 0.01.
-    "leaky_relu": "paddle.nn.functional.leaky_relu({}, negative_slope=0.02)",
+    "leaky_relu": "leaky_relu_1x({})",
     "hard_sigmoid": "paddle.nn.functional.hardsigmoid({}, slope=0.2)",
     "brelu": "paddle.nn.functional.hardtanh({}, 0.0, 24.0)",
     "soft_relu": "paddle.nn.functional.softplus(paddle.clip({}, -40.0, 40.0))",
@@ -31,6 +30,7 @@ FUNCTIONS = {
         for name in ("stanh", "sin", "cos", "atan", "erf", "rsqrt", "reciprocal", "floor", "ceil")
     },
 }
+_CHANGED = ("leaky_relu", "soft_relu")
 
 
 def _function(job: Job, act: ast.expr) -> tuple[str, str] | None:
@@ -40,8 +40,18 @@ def _function(job: Job, act: ast.expr) -> tuple[str, str] | None:
             raise Unsure("mapping.activation", name=str(value.value))
     if not isinstance(act, ast.Constant) or not act.value:
         return None
-    head, _, tail = FUNCTIONS[str(act.value)].partition("{}")
-    return head, tail
+    return around(job, str(act.value))
+
+
+def around(job: Job, name: str) -> tuple[str, str]:
+    head, _, tail = FUNCTIONS[name].partition("{}")
+    return head if head.startswith("paddle.") else f"{job.helper(head[:-1])}(", tail
+
+
+def may_have_changed(job: Job, act: ast.expr) -> bool:
+    """Whether it can name an operator that has another gradient today, or that 3.3 lacks."""
+    values = job.flow.values(act)
+    return any(not isinstance(v, ast.Constant) or v.value in _CHANGED for v in values)
 
 
 def of_tensor(job: Job, call: ast.Call, result: list[Piece], act: ast.expr) -> list[Piece]:
@@ -51,7 +61,7 @@ def of_tensor(job: Job, call: ast.Call, result: list[Piece], act: ast.expr) -> l
 
 
 def of_layer(job: Job, call: ast.Call, layer: list[Piece], act: ast.expr) -> list[Piece]:
-    """At each call of the layer, or else as a hook. Both keep the keys of its state_dict."""
+    """At each call of the layer, or else in its ``forward``. Both keep its state_dict's keys."""
     if function := _function(job, act):
         with suppress(Unsure):
             for use in layer_uses.direct_calls(job, call)[1]:

@@ -2,23 +2,29 @@
 
 import ast
 
+from ...analysis import order
 from ...analysis.signatures import is_starred, keyword
 from ...analysis.spellings import canonical
 from ...errors import Unsure
 from ...job import Job, rule
 from ...mapping import loader
-from ...text.source import is_none
+from ...text.source import is_none, receiver
 from . import activation, mentions
 
 
 @rule()
 def fix(job: Job) -> None:
+    done: set[ast.AST] = set()
     for call in job.names.calls(r"fluid\.layer_helper\.LayerHelper"):
         try:
             with job.atomic():
-                _from_helper(job, call)
+                done.update(_from_helper(job, call))
         except Unsure:
             continue  # The tables rewrite it, with a note on custom operators.
+    for call in job.source.method_calls("append_activation") if job.is_old else ():
+        if receiver(call) not in done and not is_starred(call):
+            with job.attempt(call):
+                _from_method(job, call)
     for node, api in job.names.references:
         lookup = job.source.parent[node]
         if api == "fluid.layers" and isinstance(lookup, ast.Call) and len(lookup.args) == 2:
@@ -28,8 +34,8 @@ def fix(job: Job) -> None:
                 _from_hasattr(job, lookup, api)
 
 
-def _from_helper(job: Job, helper: ast.Call) -> None:
-    """Only if all that the helper does is to append its activation."""
+def _from_helper(job: Job, helper: ast.Call) -> list[ast.AST]:
+    """Only if all that the helper does is to append its activation. Returns its uses."""
     source, act = job.source, keyword(helper, "act")
     made = source.parent[helper]
     uses: list[ast.AST] = [helper]
@@ -57,6 +63,27 @@ def _from_helper(job: Job, helper: ast.Call) -> None:
         job.edit.replace(call, *activation.of_tensor(job, call, [job.edit.span(call.args[0])], act))
     job.discard(helper)
     job.report(helper, "mapping.by-name")
+    return uses
+
+
+def _from_method(job: Job, call: ast.Call) -> None:
+    """In the dygraph mode of 3.3, a helper's own leaky_relu and softplus raise."""
+    helper, value, act = receiver(call), keyword(call, "input_var", 0), keyword(call, "act", 1)
+    if value is None or job.flow.callee(call):
+        return
+    if getattr(helper, "attr", "") == "_helper" and act and len(call.args + call.keywords) == 2:
+        job.edit.replace(call, *activation.of_tensor(job, call, [job.edit.span(value)], act))
+    elif act is None and order.path(helper) and _is_layer_helper(job, helper):
+        named = job.edit.span(helper), '.kwargs.get("act"))'
+        job.edit.replace(call, f"{job.helper('activate')}(", job.edit.span(value), ", ", *named)
+    else:
+        return
+    job.report(call, "mapping.by-name")
+
+
+def _is_layer_helper(job: Job, node: ast.expr) -> bool:
+    made = {job.names.called(value) for value in job.flow.values(node)}
+    return made == {"fluid.layer_helper.LayerHelper"}
 
 
 def _from_getattr(job: Job, lookup: ast.Call) -> None:

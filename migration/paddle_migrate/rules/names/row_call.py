@@ -5,7 +5,7 @@ import re
 
 from ... import helpers
 from ...analysis.flow import MOST
-from ...analysis.signatures import is_text
+from ...analysis.signatures import is_text, keyword
 from ...errors import Unsure
 from ...job import Job
 from ...mapping import templates
@@ -19,6 +19,8 @@ _SCOPED = re.compile(
 )
 # Attributes of fluid's layers that today's lack. Code that reads them gets the rows' ``base``.
 _PRIVATE = ("_num_filters", "_filter_size", "_pool_size", "_pool_type", "_dropout_prob")
+# These are as common in users' own classes, so only their use on another object counts.
+_COMMON = ("_act", "_num_channels", "_padding_idx", "_pool_stride", "_pool_padding")
 _PRELU_MODES = ("all", "channel", "element")
 
 
@@ -26,13 +28,17 @@ def rewrite(job: Job, call: ast.Call, row: Row) -> None:
     if row.takes and _has_name_scope(job, call):
         raise Unsure("mapping.name-scope", api=row.name)
     site = Site(job, call, row)
-    if row.base and any(job.flow.attributes[name] for name in _PRIVATE):
+    is_looked_into = job.module.remembered(_looks_into_layers, lambda: _looks_into_layers(job))
+    if row.base and (is_looked_into or _names_its_input(job, call)):
         return job.edit.rename(call, job.helper(row.base))
-    form = site.form()
+    form, act = site.form(), site.given.get("act")
+    if row.makes_parameters and job.modes.at(call) == "dygraph":
+        job.report(call, "mapping.fresh-parameters", api=row.name)
     if form.is_name:
         job.edit.rename(call, defined(job, form.new))
+        if act and form.new.startswith("paddle.") and activation.may_have_changed(job, act):
+            _take_out(site, act)
     else:
-        act = site.given.get("act")
         pieces = templates.fill(site, form)
         if act and not is_none(act) and "act" not in names_in(form.template):
             wrap = activation.of_layer if row.cls else activation.of_tensor
@@ -40,6 +46,33 @@ def rewrite(job: Job, call: ast.Call, row: Row) -> None:
         job.edit.replace(call, *pieces)
     if form.note:
         job.report(call, form.message, api=row.name)
+
+
+def _looks_into_layers(job: Job) -> bool:
+    """Whether the file may read a layer's old attributes, or the name of its class."""
+    named = (ast.unparse(use.value) for use in job.flow.attributes["__name__"])
+    return (
+        any(job.flow.attributes[name] for name in _PRIVATE)
+        or any(job.flow.of_others(name) for name in _COMMON)
+        or any(re.fullmatch(r"type\((?!self\)).+\)|(?!self\.__).+\.__class__", of) for of in named)
+    )
+
+
+def _names_its_input(job: Job, layer: ast.Call) -> bool:
+    """Most of today's layers call it ``x``."""
+    is_renamed = job.names.called(layer) != "fluid.dygraph.Linear"
+    return is_renamed and any(keyword(call, "input") for call in job.flow.calls_of(layer))
+
+
+def _take_out(site: Site, act: ast.expr) -> None:
+    """Apply the activation to the result of a function that would take it by name."""
+    job, call = site.job, site.call
+    job.edit.replace(call, *activation.of_tensor(job, call, [job.edit.span(call)], act))
+    job.edit.drop(call, act)
+    later = call.args[call.args.index(act) + 1 :] if act in call.args else []
+    for name, value in site.given.items():
+        if value in later:
+            job.edit.name_argument(call, value, name)
 
 
 def defined(job: Job, new: str) -> str:
