@@ -40,8 +40,9 @@ def main() -> int:
         verdicts = {target: judge.verdict(recipe, target) for target in arguments.to}
         tally.add(recipe, list(verdicts.values()))
         for target, verdict in verdicts.items():
+            if verdict.kind == Kind.SILENT and arguments.shrink:
+                recipe = judge.shrunk(recipe, target)
             if verdict.kind in (Kind.SILENT, Kind.UNFIT):
-                recipe = judge.shrunk(recipe, target) if arguments.shrink else recipe
                 print(_line(recipe, target, judge.verdict(recipe, target)), flush=True)
                 break
         if arguments.write:

@@ -26,7 +26,8 @@ class Migrated(NamedTuple):
 
 def migrated(files: Files, release: str, target: str) -> Migrated:
     options = Options(release.rpartition(".")[0], target, write=False)
-    new, findings = dict(files), []
+    new = dict(files)
+    findings: list[tuple[Line, str]] = []
     with tempfile.TemporaryDirectory() as folder:
         write_files(files, Path(folder))
         for result in migrate_files(sorted(Path(folder).rglob("*.py")), options, map):

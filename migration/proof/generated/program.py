@@ -10,12 +10,13 @@ from .spelling import spelled
 
 MAIN = "main.py"
 # Each is the slot NAME_py, and may use what those before it define.
-_MODULES = ("common", "reader", "model", "solver", "checkpoint", "evaluation", "engine", "main")
+_MODULES = ("common", "reader", "nets", "solver", "checkpoint", "evaluation", "engine", "main")
 _LIBRARIES = {
-    "copy": "import copy",
+    "contextlib": "import contextlib",
+    "functools": "import functools",
     "json": "import json",
-    "math": "import math",
     "os": "import os",
+    "pickle": "import pickle",
     "np": "import numpy as np",
 }
 

@@ -6,11 +6,13 @@ import re
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
 
 from paddle_conform import oracles
+from paddle_conform.model import Json
 
 from .. import forked
 from .program import MAIN
@@ -21,7 +23,16 @@ Files = Mapping[str, bytes]
 class Outcome(NamedTuple):
     numbers: list[float]
     error: str = ""
-    saved: Files = {}
+    saved: Files = MappingProxyType({})
+
+    def to_json(self) -> Json:
+        saved = {name: data.hex() for name, data in sorted(self.saved.items())}
+        return {"numbers": self.numbers, "error": self.error, "saved": saved}
+
+    @classmethod
+    def from_json(cls, found: Json) -> "Outcome":
+        saved = {name: bytes.fromhex(data) for name, data in found["saved"].items()}
+        return cls(found["numbers"], found["error"], saved)
 
     def agrees_with(self, old: "Outcome") -> bool:
         return (
@@ -52,17 +63,15 @@ def run(files: Files, release: str) -> Outcome:
 
 
 def cached(files: Files, release: str) -> Outcome:
-    path = oracles.cache_folder() / "generated" / release / f"{digest(files)}.json"
+    path = oracles.cache_folder() / "outcomes" / release / f"{digest(files)}.json"
     if path.exists():
-        numbers, error, saved = json.loads(path.read_text("utf-8"))
-        return Outcome(numbers, error, {name: bytes.fromhex(data) for name, data in saved.items()})
+        return Outcome.from_json(json.loads(path.read_text("utf-8")))
     outcome = run(files, release)
     # A signal, such as the alarm on a busy machine, may not come again.
     if not outcome.error.startswith("exit status -"):
-        saved = {name: data.hex() for name, data in outcome.saved.items()}
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as file:
-            json.dump([outcome.numbers, outcome.error, saved], file)
+            json.dump(outcome.to_json(), file)
         Path(file.name).replace(path)
     return outcome
 
