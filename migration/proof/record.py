@@ -17,6 +17,7 @@ from paddle_conform.releases import VERSIONS
 from paddle_migrate.mapping.loader import Table, tables
 
 from . import RECORDINGS, differences, examples, rows, signatures, whole_projects
+from .generated import quick
 
 EXAMPLES = "examples"
 
@@ -81,8 +82,9 @@ def main() -> int:
         for subject in differences.subjects()
     }
     by_subject["signatures"] = partial(_signatures)
+    by_subject["generated"] = partial(quick.record)
     parser = argparse.ArgumentParser(prog="python -m proof.record", description=__doc__)
-    kinds = f"{EXAMPLES}, signatures, a table's name, or differences/SUBJECT"
+    kinds = f"{EXAMPLES}, signatures, generated, a table's name, or differences/SUBJECT"
     parser.add_argument("parts", nargs="*", metavar="PART", help=kinds)
     parser.add_argument("--all", action="store_true", help="run everything again")
     arguments = parser.parse_args()
