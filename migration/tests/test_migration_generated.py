@@ -12,7 +12,6 @@ from proof.generated.runs import Outcome
 from proof.generated.tally import Tally
 from proof.generated.verdict import Judge, Kind, Verdict
 
-
 live = pytest.mark.skipif(not oracles.launcher("3.3.1").exists(), reason="3.3.1 is not installed")
 in_one_process = pytest.mark.xdist_group("generated")
 
@@ -104,7 +103,9 @@ def test_the_programs_are_a_fair_mix():
 def test_a_risky_habit_has_a_responsible_line(mode):
     for habit in habits(mode).values():
         if not habit.ordinary and habit.family not in (BASE, "layout"):
-            needed = (next(h for h in habits(mode).values() if h.is_among([n])) for n in habit.needs)
+            needed = (
+                next(h for h in habits(mode).values() if h.is_among([n])) for n in habit.needs
+            )
             names = frozenset({habit.name, *(other.name for other in needed)})
             program = write(Recipe(0, mode, habit.release or "1.8.5", names))
             assert habit.name in set().union(*program.responsible.values())

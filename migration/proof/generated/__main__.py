@@ -4,6 +4,7 @@ The exit status is 1 if one differs with no finding on a responsible line.
 """
 
 import argparse
+import re
 import sys
 from pathlib import Path
 
@@ -22,6 +23,7 @@ def _arguments() -> argparse.Namespace:
     add("--seed", type=int, default=0, help="the first program's seed; the others follow it")
     add("--count", type=int, default=1, help="how many programs")
     add("--to", nargs="+", choices=TARGETS, default=["3.3", "2.6"], help="the targets")
+    add("--having", default="", metavar="REGEX", help="only those with such a mode or habit")
     add("--shrink", action="store_true", help="cut each silent difference to its fewest habits")
     add("--write", type=Path, metavar="FOLDER", help="write each program to FOLDER/SEED")
     return parser.parse_args()
@@ -37,6 +39,8 @@ def main() -> int:
     arguments, judge, tally = _arguments(), Judge(), Tally()
     for seed in range(arguments.seed, arguments.seed + arguments.count):
         recipe = draw(seed)
+        if not any(re.search(arguments.having, name) for name in (recipe.mode, *recipe.names)):
+            continue
         verdicts = {target: judge.verdict(recipe, target) for target in arguments.to}
         tally.add(recipe, list(verdicts.values()))
         for target, verdict in verdicts.items():

@@ -48,4 +48,6 @@ def record(afresh: bool) -> list[str]:
 
         script_runs.record(_FOLDER, release, {name: name for name in found}, execute, afresh)
     faulty = (Kind.SILENT, Kind.UNFIT)
-    return [f"seed {seed}: {v.kind}: {v.detail}" for seed, v in verdicts.items() if v.kind in faulty]
+    return [
+        f"seed {seed}: {v.kind}: {v.detail}" for seed, v in verdicts.items() if v.kind in faulty
+    ]
