@@ -13,6 +13,7 @@ LANGUAGES = ("en", "zh")
 _FAMILIES = (
     "clipping",
     "optimizers",
+    "gradients",
     "batch_norm",
     "modes",
     "scalars",

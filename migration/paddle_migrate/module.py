@@ -18,6 +18,9 @@ from .errors import Unsure
 from .project.plan import Plan
 from .releases import Releases, Target
 from .text.source import Source
+from .training import outline, timeline
+from .training.actors import Actors
+from .training.verdicts import Training
 
 OTHER_FRAMEWORKS = {"torch", "tensorflow", "keras", "jax", "mxnet"}
 _OLD_PADDLE = re.compile(r"paddle($|\.(batch|reader|dataset|compat|version|__\w+__))")
@@ -32,6 +35,7 @@ class Module:
         self.network = Network(source, self.names, self.flow)
         self.optimizers = Optimizers(source, self.names, self.flow)
         self.modes = Modes(source, self.names, self.flow, plan.programs.modes)
+        self.actors = Actors(source, self.names, self.flow)
         self._answers: dict[object, Any] = {}
 
     def remembered(self, question: object, answer: Callable[[], _T]) -> _T:
@@ -52,6 +56,13 @@ class Module:
         loaded = {self.names.imported(a).partition(".")[0] for a in self.source.all(ast.alias)}
         is_newer = any(not _OLD_PADDLE.match(api) for _, api in self.names.references)
         return not is_newer and not loaded & OTHER_FRAMEWORKS
+
+    @cached_property
+    def training(self) -> Training:
+        if self.plan.training:
+            return self.plan.training
+        alone = {"": outline.read(self.source, self.names, self.flow)}
+        return timeline.follow(alone, lambda _, name: ("", name.removeprefix("@")))[""]
 
     def arguments(self, call: ast.Call, api: str | None = None) -> signatures.Arguments:
         """A call's arguments by name, if every possible release reads them alike."""

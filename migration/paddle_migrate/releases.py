@@ -27,6 +27,8 @@ class Fluid:
     """``Conv3DTranspose`` does, if it is given no attr for one."""
     sizes_row_filter_by_features: bool = False
     """``row_conv`` does for a padded batch. Earlier releases took the number of steps."""
+    backward_clears_the_tape: bool = True
+    """No gradient passes through what was computed before the last ``backward()``."""
     has_data: bool = False
     """``fluid.data``, beside ``fluid.layers.data``."""
 
@@ -66,6 +68,8 @@ class Target:
     truncates_at_given_bounds: bool = False
     """``TruncatedNormal`` cuts off at ``a`` and ``b``, and not at two standard deviations."""
     refuses_zero_fans: bool = False
+    has_tensor_hooks: bool = False
+    """And it keeps the gradient of a computed tensor only if asked to."""
 
 
 _1_5 = Fluid("1.5", "1.5.2")
@@ -87,6 +91,7 @@ _1_8 = replace(
     sizes_row_filter_by_features=True,
     layers_share_one_mode=False,
     tensors_are_always_true=False,
+    backward_clears_the_tape=False,
 )
 _2_0 = Target("2.0", "2.0.0")
 _2_6 = replace(
@@ -103,6 +108,7 @@ _2_6 = replace(
     momentum_respects_own_decay=True,
     floors_quotients=True,
     scatter_hides_replaced_rows=True,
+    has_tensor_hooks=True,
 )
 _3_3 = replace(
     _2_6,

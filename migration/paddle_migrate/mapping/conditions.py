@@ -89,6 +89,8 @@ class Site:
                 return self.job.modes.at(self.call)
             case "in_layer":
                 return self.job.modes.is_in_layer(self.call)
+            case "has_one_mode":
+                return self.job.module.training.has_one_mode
             case "in_project":
                 return not self.job.plan.is_alone
             case "is_computed":

@@ -8,10 +8,10 @@ from .. import helpers
 from ..releases import LAST_FLUID, LATEST
 
 QUESTIONS = (
-    *("target", "source", "graph", "in_layer", "in_project", "file_has"),
+    *("target", "source", "graph", "in_layer", "in_project", "file_has", "has_one_mode"),
     *("given", "is_literal", "is_array", "is_list", "is_computed", "elements"),
 )
-_OF_A_PARAMETER = QUESTIONS[6:]
+_OF_A_PARAMETER = QUESTIONS[QUESTIONS.index("given") :]
 
 
 def check(row: str, code: ast.expr, parameters: Container[str], is_template: bool = False) -> None:

@@ -15,6 +15,8 @@ from ..analysis.names import Names, is_fluid
 from ..analysis.release import possible_releases
 from ..releases import Releases
 from ..text.source import Function, Source
+from ..training import outline
+from ..training.events import Outline
 from . import search_path
 
 CONCERNS_US = re.compile(r"fluid|grad_clip|sync_batch_norm|ClipBy|set_gradient_clip")
@@ -72,6 +74,7 @@ class Summary:
     """Stand-ins that an earlier run wrote do not count."""
     releases: Releases = ()
     routes: clip_routes.Routes = field(default_factory=clip_routes.Routes)
+    outline: Outline = field(default_factory=Outline)
 
     @cached_property
     def stars(self) -> list[Import]:
@@ -103,6 +106,7 @@ def summarize(source: Source, path: str, infer_release: bool) -> Summary:
     if summary.imports_fluid and infer_release:
         summary.releases = possible_releases(source, names, flow)
     summary.routes = clip_routes.routes(source, names, flow)
+    summary.outline = outline.read(source, names, flow)
     return summary
 
 

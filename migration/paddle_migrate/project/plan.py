@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ..releases import SOURCES, Releases
+from ..training.verdicts import Training
 
 WALKERS = frozenset(("sublayers", "named_sublayers", "children", "named_children", "_sub_layers"))
 """The attributes that give a layer's parts without naming them."""
@@ -70,6 +71,8 @@ class Plan:
     """Whether imports tie it to a file that uses fluid."""
     links: Links = Links()
     programs: Programs = Programs()
+    training: Training | None = None
+    """None leaves that to the file."""
     compat: Compat | None = None
     """Without it, helpers are defined in the file."""
 

@@ -9,6 +9,7 @@ from ..analysis.names import is_fluid
 from ..analysis.spellings import canonical, is_module
 from ..analysis.units import BODY, MAIN
 from ..releases import SOURCES, Fluid, Releases
+from ..training import timeline
 from .index import ALL, FOLDER
 from .link import Project
 from .plan import WALKERS, Links, Plan, Programs
@@ -37,6 +38,8 @@ class Planner:
             summaries = [self.project.modules[key] for key in group]
             releases = (release,) if release else _common(s.releases for s in summaries)
             has_fluid = any(summary.imports_fluid for summary in summaries)
+            outlines = {key: self.project.modules[key].outline for key in group if has_fluid}
+            training = timeline.follow(outlines, self._definition)
             for key in group:
                 if has_fluid and len(group) > 1:
                     found[key] = Plan(
@@ -45,10 +48,15 @@ class Planner:
                         runs_with_fluid=True,
                         links=links[key],
                         programs=programs[key],
+                        training=training[key],
                     )
                 else:
-                    found[key] = Plan(releases, links=links[key])
+                    found[key] = Plan(releases, links=links[key], training=training.get(key))
         return found
+
+    def _definition(self, key: str, dotted: str) -> tuple[str, str] | None:
+        found, rest = self.project.meaning(key, dotted)
+        return (found.module, found.name) if found and found.module and not rest else None
 
     def _groups(self) -> Iterator[set[str]]:
         """The files that imports tie together, whether they are written out or dynamic."""

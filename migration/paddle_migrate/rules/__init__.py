@@ -3,9 +3,10 @@
 from .batch_norm import norm_layers, sync_flag
 from .clipping import across_files, clip_classes, minimize_clip, param_attr_clip, set_clip, sparse
 from .environment import aliases, modules, version
-from .modes import data_parallel, guard, set_up
+from .modes import data_parallel, guard, set_up, train_eval
 from .names import calls, lookups, methods, namespaces
-from .optimizers import accumulation, constructors, optimizer_classes
+from .gradients import accumulation, freezing, reading, tape
+from .optimizers import constructors, optimizer_classes
 from .scalars import integers, truth, zero_dim
 
 RULES = (
@@ -24,6 +25,10 @@ RULES = (
     norm_layers.fix,
     sync_flag.fix,
     accumulation.fix,
+    freezing.fix,
+    reading.fix,
+    tape.fix,
+    train_eval.fix,
     guard.fix,
     data_parallel.fix,
     lookups.fix,

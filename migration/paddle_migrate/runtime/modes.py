@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import warnings
 from typing import Any, Iterator
 
 import paddle
@@ -36,14 +37,18 @@ def use_place(place: Any) -> None:
 
 @contextlib.contextmanager
 def dygraph_guard(place: Any = None) -> Iterator[None]:
-    """Run a block in dygraph mode, on a device, with parameter names that start afresh."""
+    """Run a block in dygraph mode, on a device, with fresh parameter names, and ready to train."""
     was_static, device = not paddle.in_dynamic_mode(), paddle.get_device()
     paddle.disable_static()
     use_place(place)
+    tracer = paddle.framework.io._dygraph_tracer()
+    modes = tracer._train_mode, tracer._has_grad
+    tracer._train_mode = tracer._has_grad = True
     try:
         with paddle.utils.unique_name.guard():
             yield
     finally:
+        tracer._train_mode, tracer._has_grad = modes
         paddle.set_device(device)
         if was_static:
             paddle.enable_static()
@@ -64,3 +69,31 @@ class TracerState:
 def dygraph_tracer() -> Any:
     """The tracer of dygraph mode, or None in static mode."""
     return TracerState() if paddle.in_dynamic_mode() else None
+
+
+def use_old_modes(shared: bool = False) -> None:
+    """As in 1.x, eval() stops all gradients until train(). If shared, it switches all layers."""
+    if hasattr(paddle.nn.Layer, "switch_mode"):
+        return
+    tracer, usual = paddle.framework.io._dygraph_tracer, paddle.Tensor.backward
+
+    def switch_mode(layer: Any, method: str) -> None:
+        layer.training = method == "train"
+        if paddle.in_dynamic_mode():
+            tracer()._train_mode, tracer()._has_grad = True, method == "train"
+        for child in () if shared else layer.children():
+            getattr(child, method)()
+
+    def backward(loss: Any, *args: Any, **kwargs: Any) -> None:
+        if loss.stop_gradient and not tracer()._has_grad:
+            warnings.warn("backward() trains nothing after eval(): call train().", stacklevel=2)
+        usual(loss, *args, **kwargs)
+
+    def is_training(layer: Any) -> bool:
+        return not paddle.in_dynamic_mode() or tracer()._has_grad
+
+    paddle.Tensor.backward, paddle.nn.Layer.switch_mode = backward, switch_mode
+    paddle.nn.Layer.train = lambda layer: switch_mode(layer, "train")
+    paddle.nn.Layer.eval = lambda layer: switch_mode(layer, "eval")
+    if shared:
+        paddle.nn.Layer.training = property(is_training, lambda layer, value: None)

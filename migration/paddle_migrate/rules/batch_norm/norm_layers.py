@@ -37,8 +37,6 @@ def fix(job: Job) -> None:
                     _to_ranked(job, call, arguments)
                     continue
             _to_plain(job, call, arguments)
-    if calls and job.releases[0].layers_share_one_mode:
-        _report_shared_mode(job)
     for node in mentions if by_class else ():
         with job.attempt(node):
             if job.releases[0].layers_take_a_name:
@@ -53,13 +51,6 @@ def fix(job: Job) -> None:
 def convertible(job: Job) -> set[ast.AST]:
     """The layers that become ones which ``convert_sync_batchnorm`` converts."""
     return {note.node for note in fix(job.module).notes if note.key == "batch-norm.ranked"}
-
-
-def _report_shared_mode(job: Job) -> None:
-    """Up to 1.7.2, train() and eval() set one flag of the tracer, whichever layer they were on."""
-    switches = [c for c in job.source.method_calls("train", "eval") if not c.args]
-    if len({value for call in switches for value in job.flow.values(receiver(call))}) > 1:
-        job.report(switches[0], "batch-norm.shared-mode")
 
 
 def _is_set(arguments: Arguments, name: str) -> bool:

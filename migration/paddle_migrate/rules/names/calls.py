@@ -8,7 +8,8 @@ from ...job import Job, once_per_file, rule
 from ...mapping.loader import Row
 from ..clipping import minimize_clip, param_attr_clip, set_clip
 from ..modes import data_parallel, guard
-from ..optimizers import accumulation, constructors
+from ..gradients import accumulation
+from ..optimizers import constructors
 from . import lookups, mentions, methods, row_call
 
 

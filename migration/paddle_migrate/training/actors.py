@@ -1,0 +1,188 @@
+"""Which expressions of a file are models and which are optimizers, by what is done with them."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+
+from ..analysis import order
+from ..analysis.flow import Flow
+from ..analysis.names import Names
+from ..analysis.signatures import keyword
+from ..text.source import Source, receiver
+from .events import Token
+
+_LISTS = ("parameters", "named_parameters")
+
+
+class Actors:
+    def __init__(self, source: Source, names: Names, flow: Flow) -> None:
+        self._source, self._names, self._flow = source, names, flow
+
+    def _identity(self, node: ast.expr) -> object:
+        values = self._flow.values(node)
+        return order.path(node) or node if values == [node] else frozenset(values)
+
+    def _receivers(self, *methods: str) -> list[ast.expr]:
+        calls = self._source.method_calls(*methods)
+        return [receiver(call) for call in calls if not self._names.api(call.func)]
+
+    @cached_property
+    def _optimizers(self) -> set[object]:
+        return set(map(self._identity, self._receivers("minimize", "apply_gradients")))
+
+    @cached_property
+    def _listed(self) -> list[ast.expr]:
+        return self._receivers(*_LISTS)
+
+    @cached_property
+    def _switched(self) -> list[ast.expr]:
+        calls = self._source.method_calls("train", "eval")
+        return [receiver(call) for call in calls if self.may_switch(call)]
+
+    @cached_property
+    def _called(self) -> list[ast.expr]:
+        calls = (call for call in self._source.all(ast.Call) if self.calls_an_object(call))
+        return [call.func for call in calls if not self.is_in_layer(call)]
+
+    @cached_property
+    def _models(self) -> set[object]:
+        return set(map(self._identity, (*self._listed, *self._called)))
+
+    def is_optimizer(self, node: ast.expr) -> bool:
+        made = self._flow.values(node)
+        return self._identity(node) in self._optimizers or any(map(self.makes_optimizer, made))
+
+    def is_model(self, node: ast.expr) -> bool:
+        return self._identity(node) in self._models
+
+    def makes_optimizer(self, node: ast.AST) -> bool:
+        if not isinstance(node, ast.Call):
+            return False
+        if api := self._names.called(node):
+            return api.startswith(("fluid.optimizer.", "paddle.optimizer.")) and ".lr." not in api
+        is_step = getattr(node.func, "attr", "") in ("minimize", "backward")
+        return bool(keyword(node, "parameter_list")) and not is_step and not self._flow.callee(node)
+
+    def may_switch(self, call: ast.Call) -> bool:
+        """Whether a call of ``train`` or ``eval`` has the shape of a layer's."""
+        is_bare = not call.args and not call.keywords
+        is_alone = isinstance(self._source.parent[call], ast.Expr | ast.IfExp | ast.ListComp)
+        return is_bare and is_alone and not self._names.api(call.func)
+
+    def is_in_layer(self, node: ast.AST) -> bool:
+        return self._flow.owner(node) in self._layer_classes
+
+    @cached_property
+    def _layer_classes(self) -> set[ast.AST]:
+        source = self._source
+        homes = {source.parent[f] for f in source.functions if f.name == "forward"}
+        classes = source.all(ast.ClassDef)
+        return {c for c in classes if c.bases and homes.intersection(self._flow.lineage(c))}
+
+    def calls_an_object(self, call: ast.Call) -> bool:
+        """As in ``net(x)``: the callee is a variable, and neither a definition nor an import."""
+        function = call.func
+        if not call.args and not call.keywords:
+            return False
+        if isinstance(function, ast.Name):
+            bindings = self._names.bindings(function.id, function)
+            is_variable = any(isinstance(b, ast.Name | ast.arg) for b in bindings[:4])
+            return is_variable and not self._names.api(function)
+        if isinstance(function, ast.Attribute):
+            is_own = getattr(function.value, "id", "") == "self"
+            return is_own and function.attr in self._attributes_set
+        return isinstance(function, ast.Subscript) and not self._names.api(function.value)
+
+    @cached_property
+    def _attributes_set(self) -> set[str]:
+        nodes = self._source.all(ast.Attribute)
+        return {node.attr for node in nodes if isinstance(node.ctx, ast.Store)}
+
+    def _has_several(self, mentions: Iterable[ast.expr]) -> bool:
+        """In one function, or as attributes of one class."""
+        groups: dict[ast.AST | None, set[object]] = defaultdict(set)
+        for node in mentions:
+            made = self._flow.values(node)
+            is_own = (order.path(node) or "").startswith("self.")
+            for home in (self._source.scope(node), *[self._flow.owner(node)] * is_own):
+                groups[home].add(self._identity(node))
+            if isinstance(node, ast.Name) and len(made) > 1:
+                bindings = self._flow.reaching(node)
+                if any(isinstance(self._source.parent[b], ast.For) for b in bindings):
+                    return True
+        return any(len(group) > 1 for group in groups.values())
+
+    @property
+    def trains_several(self) -> bool:
+        """Whether it lists or clears the parameters of more than one model, or of a part of one."""
+        cleared = (r for r in self._receivers("clear_gradients") if self.is_model(r))
+        return self._has_several((*self._listed, *cleared))
+
+    @property
+    def runs_several(self) -> bool:
+        """Whether ``train()`` or ``eval()`` may miss some layer that the file runs."""
+        if any(map(self.is_in_layer, self._switched)):
+            return True
+        outside = (node for node in self._listed if not self.is_in_layer(node))
+        return self._has_several((*outside, *self._switched, *self._called))
+
+    def token(self, node: ast.expr) -> Token | None:
+        """None unless one call of this file makes the object."""
+        origins = self._flow.origins(node)
+        if len(origins) != 1 or not isinstance(origins[0].node, ast.Call):
+            return None
+        return tuple(map(self._source.end, (origins[0].node, *origins[0].via)))
+
+    def models_of(self, optimizer: ast.expr) -> tuple[frozenset[Token], ...]:
+        """For each model that it trains, the objects whose clearing clears that model."""
+        found: list[frozenset[Token]] = []
+        for made in self._flow.values(optimizer):
+            given = keyword(made, "parameter_list") if isinstance(made, ast.Call) else None
+            owners = self._owners(given, 0) if given else None
+            if not owners:
+                return ()
+            found += (frozenset(filter(None, map(self.token, _prefixes(o)))) for o in owners)
+        return tuple(found)
+
+    def _owners(self, listed: ast.AST, depth: int) -> list[ast.expr] | None:
+        """The models from whose parameters a list is made. None if it may have others."""
+        parts: list[ast.AST]
+        match listed:
+            case ast.Call(func=ast.Attribute(value=model, attr=method)) if method in _LISTS:
+                return [model]
+            case ast.BinOp(left=left, right=right):
+                parts = [left, right]
+            case ast.Call(func=ast.Name(id="list" | "filter"), args=[*_, inner]):
+                parts = [inner]
+            case ast.ListComp(generators=[loop]):
+                parts = [loop.iter]
+            case ast.Name() if not self._grows(listed):
+                parts = self._flow.values(listed)
+            case _:
+                return None
+        found = [self._owners(part, depth + 1) if depth < 6 else None for part in parts]
+        return [model for some in found for model in some or ()] if all(found) else None
+
+    def _grows(self, name: ast.Name) -> bool:
+        parents = (self._source.parent[use] for use in self._names.uses(name))
+        return any(getattr(parent, "attr", "") in ("append", "extend") for parent in parents)
+
+    @cached_property
+    def fresh_models(self) -> dict[ast.AST, Token]:
+        """The calls that make a model, which starts with no gradients."""
+        found = {self._flow.values(node)[0]: self.token(node) for node in self._listed}
+        return {
+            made: token
+            for made, token in found.items()
+            if token and len(token) == 1 and isinstance(made, ast.Call) and self._is_new(made)
+        }
+
+    def _is_new(self, made: ast.Call) -> bool:
+        """Not a wrapper of an older model, as far as its arguments show."""
+        given = (*made.args, *(k.value for k in made.keywords))
+        return not any(isinstance(a, ast.Name | ast.Attribute) and self.is_model(a) for a in given)
+
+
+def _prefixes(node: ast.expr) -> list[ast.expr]:
+    return [node, *_prefixes(node.value)] if isinstance(node, ast.Attribute) else [node]
