@@ -94,6 +94,12 @@ class Module:
         """Whether an earlier run defined it here."""
         return self.spelling(helper) in self.names.bound
 
+    def calls_helper(self, node: ast.AST | None, *helpers: str) -> bool:
+        """Whether a node is a call of one of these, which an earlier run wrote."""
+        function = node.func if isinstance(node, ast.Call) else None
+        name = getattr(function, "attr", None) or getattr(function, "id", "")
+        return name.rstrip("_") in helpers
+
     def is_in_helper(self, offset: int) -> bool:
         """Whether it lies within a helper that an earlier run defined here."""
         return any(start < offset < end for start, end in self._helper_spans)

@@ -47,9 +47,9 @@ def test_a_layer_that_may_be_called_unseen_keeps_its_activation(use):
 
 
 @pytest.mark.parametrize(("release", "told"), [("1.7", True), ("1.8", False)])
-def test_the_mode_that_models_shared_is_reported(release, told):
+def test_the_mode_that_models_shared_is_kept(release, told):
     result = run("a, b = fluid.dygraph.BatchNorm(2), Net()\na.train()\nb.eval()\n", release)
-    assert ("batch-norm.shared-mode" in keys(result)) is told
+    assert ("train-eval.kept" in keys(result)) is told
 
 
 def test_the_conversion_keeps_every_condition_of_the_flag():

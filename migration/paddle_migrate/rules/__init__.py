@@ -3,9 +3,9 @@
 from .batch_norm import norm_layers, sync_flag
 from .clipping import across_files, clip_classes, minimize_clip, param_attr_clip, set_clip, sparse
 from .environment import aliases, modules, version
+from .gradients import accumulation, freezing, reading, tape
 from .modes import data_parallel, guard, set_up, train_eval
 from .names import calls, lookups, methods, namespaces
-from .gradients import accumulation, freezing, reading, tape
 from .optimizers import constructors, optimizer_classes
 from .scalars import integers, truth, zero_dim
 

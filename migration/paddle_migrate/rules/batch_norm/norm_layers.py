@@ -8,7 +8,7 @@ from ...analysis.signatures import Arguments
 from ...errors import Unsure
 from ...job import Job, rule
 from ...text.patch import Piece
-from ...text.source import is_literal, is_none, receiver
+from ...text.source import is_literal, is_none
 from .. import renames
 from ..names import activation
 from ..names.mentions import is_derived_from

@@ -18,6 +18,8 @@ def fix(job: Job) -> None:
         _drop_strategy(job, call)
     for site, call in sites.passes(job.source, job.flow, job.module.actors).items():
         verdicts = job.module.training.at(site)
+        if job.module.calls_helper(receiver(call), "replacing", "replacing_without_hooks"):
+            continue
         if verdicts or job.module.training.freezes_gradients:
             with job.attempt(call):
                 _replace_gradients(job, call)
@@ -67,5 +69,3 @@ def _drop_strategy(job: Job, call: ast.Call) -> None:
 def _is_minimized(job: Job, loss: ast.expr) -> bool:
     given = (keyword(step, "loss", 0) for step in job.optimizers.steps)
     return order.path(loss) in {order.path(value) for value in given if value} - {None}
-
-

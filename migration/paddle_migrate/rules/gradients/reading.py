@@ -13,7 +13,7 @@ from ...training import sites
 @rule()
 def fix(job: Job) -> None:
     reads = [call for call in job.source.method_calls("gradient", "_grad_ivar") if not call.args]
-    if not reads or not job.is_old:
+    if not reads or not job.is_old or job.flow.calls_named("keep_gradient"):
         return
     passes = sites.passes(job.source, job.flow, job.module.actors).values()
     by_scope: dict[ast.AST, list[ast.Call]] = {}

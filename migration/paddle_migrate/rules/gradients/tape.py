@@ -14,6 +14,8 @@ from ...training.slices import Edge, Slices
 def fix(job: Job) -> None:
     if not job.is_old or not job.releases[-1].backward_clears_the_tape:
         return
+    if job.flow.calls_named("without_history"):
+        return
     source, slices = job.source, Slices(job.source, job.names, job.flow)
     by_scope: dict[ast.AST, list[ast.Call]] = defaultdict(list)
     for call in sites.passes(source, job.flow, job.module.actors).values():
@@ -80,5 +82,6 @@ def _report_states(job: Job, slices: Slices) -> None:
         values += (v for edge in slices.edges(values) for v in slices.value(edge.binding))
         parts = [part for value in values for part in slices.parts(value)]
         calls = (part for part in parts if isinstance(part, ast.Call))
-        if any(map(job.module.actors.calls_an_object, calls)) and (carried := own.intersection(map(order.path, parts))):
+        carried = own.intersection(map(order.path, parts))
+        if carried and any(map(job.module.actors.calls_an_object, calls)):
             job.report(statement, "tape.state", name=min(carried))

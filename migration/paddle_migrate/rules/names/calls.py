@@ -7,8 +7,8 @@ from ...analysis.signatures import is_starred
 from ...job import Job, once_per_file, rule
 from ...mapping.loader import Row
 from ..clipping import minimize_clip, param_attr_clip, set_clip
-from ..modes import data_parallel, guard
 from ..gradients import accumulation
+from ..modes import data_parallel, guard
 from ..optimizers import constructors
 from . import lookups, mentions, methods, row_call
 
