@@ -70,6 +70,12 @@ class Target:
     refuses_zero_fans: bool = False
     has_tensor_hooks: bool = False
     """And it keeps the gradient of a computed tensor only if asked to."""
+    clips_in_place: tuple[str, ...] = ()
+    """The modes in which clipping by global norm overwrites the gradients that it is given."""
+    spreads_stop_gradient: bool = False
+    """In a static graph, an operator's results get it as they are made, if all its inputs have it."""
+    initializers_read_program_seed: bool = True
+    """In dygraph mode too."""
 
 
 _1_5 = Fluid("1.5", "1.5.2")
@@ -109,6 +115,8 @@ _2_6 = replace(
     floors_quotients=True,
     scatter_hides_replaced_rows=True,
     has_tensor_hooks=True,
+    clips_in_place=("static",),
+    spreads_stop_gradient=True,
 )
 _3_3 = replace(
     _2_6,
@@ -124,6 +132,8 @@ _3_3 = replace(
     group_norm_drops_parameters=True,
     truncates_at_given_bounds=True,
     refuses_zero_fans=True,
+    clips_in_place=("static", "dygraph"),
+    initializers_read_program_seed=False,
 )
 
 SOURCES = {release.name: release for release in (_1_5, _1_6, _1_7, _1_8)}

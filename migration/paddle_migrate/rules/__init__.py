@@ -4,7 +4,7 @@ from .batch_norm import norm_layers, sync_flag
 from .clipping import across_files, clip_classes, minimize_clip, param_attr_clip, set_clip, sparse
 from .environment import aliases, modules, version
 from .gradients import accumulation, freezing, reading, tape
-from .modes import data_parallel, guard, set_up, train_eval
+from .modes import data_parallel, guard, seeds, set_up, static_variables, train_eval
 from .names import calls, lookups, methods, namespaces
 from .optimizers import constructors, optimizer_classes
 from .scalars import integers, truth, zero_dim
@@ -31,6 +31,8 @@ RULES = (
     train_eval.fix,
     guard.fix,
     data_parallel.fix,
+    seeds.fix,
+    static_variables.fix,
     lookups.fix,
     namespaces.fix,
     sparse.fix,

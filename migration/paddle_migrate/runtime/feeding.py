@@ -17,7 +17,8 @@ def with_batch(shape: Any) -> list[Any]:
 
 def unchecked(variable: Tensor) -> Tensor:
     """Let an input take a feed of another shape, such as a batch that is padded less."""
-    variable.desc.set_need_check_feed(False)
+    if hasattr(variable, "desc"):  # The new IR of Paddle 3 checks no feed.
+        variable.desc.set_need_check_feed(False)
     return variable
 
 
@@ -40,13 +41,14 @@ class DataFeeder:
     def feed(self, iterable: Any) -> Any:
         columns = list(zip(*iterable))
         assert len(columns) == len(self.inputs), f"a sample must hold {self.feed_names}"
-        feed = {}
+        feed, core = {}, paddle.framework.core
         for var, column in zip(self.inputs, columns):
             dtype = str(var.dtype).split(".")[-1].lower().replace("fp", "float")
             array = np.array(column, dtype)
             if array.ndim != len(var.shape) and var.shape.count(-1) < 2:
                 array = array.reshape(var.shape)
-            feed[var.name] = array
+            feed[var.name] = (getattr(core, "DenseTensor", None) or core.LoDTensor)()
+            feed[var.name].set(array, paddle.CPUPlace())
         return feed
 
     def feed_parallel(self, iterable: Any, num_places: Any = None) -> Any:

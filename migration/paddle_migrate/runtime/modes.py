@@ -39,6 +39,8 @@ def use_place(place: Any) -> None:
 def dygraph_guard(place: Any = None) -> Iterator[None]:
     """Run a block in dygraph mode, on a device, with fresh parameter names, and ready to train."""
     was_static, device = not paddle.in_dynamic_mode(), paddle.get_device()
+    program = paddle.static.default_main_program()
+    seed, program.random_seed = program.random_seed, 0  # A guard had a program of its own.
     paddle.disable_static()
     use_place(place)
     tracer = paddle.framework.io._dygraph_tracer()
@@ -49,6 +51,7 @@ def dygraph_guard(place: Any = None) -> Iterator[None]:
             yield
     finally:
         tracer._train_mode, tracer._has_grad = modes
+        program.random_seed = seed
         paddle.set_device(device)
         if was_static:
             paddle.enable_static()

@@ -59,3 +59,17 @@ class LookaheadOptimizer:
                 paddle.assign(slow + (fast - slow) * (is_due * self.alpha), slow)
                 paddle.assign(slow * is_due + fast * (1 - is_due), fast)
         return result
+
+
+class ExponentialMovingAverage(paddle.static.ExponentialMovingAverage):
+    """Paddle's class, whose own use of `thres_steps` raises TypeError."""
+
+    def _get_ema_decay(self) -> Tensor:
+        steps: Any = self._thres_steps
+        self._thres_steps: Any = None
+        decay = super()._get_ema_decay()
+        if steps is not None:
+            with decay.block.program._lr_schedule_guard():
+                early = paddle.cast((steps + 1.0) / (steps + 10.0), "float32")
+                paddle.assign(paddle.clip(early, max=self._decay), decay)
+        return decay

@@ -12,6 +12,28 @@ from paddle import Tensor
 from .saved_state import SavedState
 
 
+def spare_gradients(clip: Any, pairs: Any) -> Any:
+    """Copies for a clip by global norm, which now overwrites the gradients that it is given."""
+    if not isinstance(getattr(clip, "clip", clip), paddle.nn.ClipGradByGlobalNorm):
+        return pairs
+    copies = []
+    for parameter, gradient in pairs:
+        if gradient is None or has_rows(gradient):
+            pass  # The clip merges the rows into a tensor of its own.
+        elif paddle.in_dynamic_mode():
+            gradient = paddle.scale(gradient)
+        elif hasattr(gradient, "desc"):
+            with gradient.block.program._optimized_guard([parameter, gradient]):
+                gradient = paddle.scale(gradient)
+        copies.append((parameter, gradient))
+    return copies
+
+
+def has_rows(gradient: Tensor) -> bool:
+    """Whether it holds only the rows of an embedding that were looked up."""
+    return bool(gradient.type == getattr(gradient.type, "SELECTED_ROWS", None))
+
+
 class FluidOptimizer(SavedState):
     """Paddle 1.8's optimizer: its rate is a number, a tensor, or a schedule that it advances."""
 
@@ -26,7 +48,9 @@ class FluidOptimizer(SavedState):
     ) -> None:
         super().__init__(1.0, parameters=(), grad_clip=grad_clip, name=name, **settings)
         del self.clear_gradients  # It would hide the method of a subclass.
-        self._parameter_list = self._param_groups = list(parameter_list or ()) or None
+        if not isinstance(parameter_list, (list, type(None))):  # A list may still grow.
+            parameter_list = list(parameter_list)
+        self._parameter_list = self._param_groups = parameter_list
         self.regularization = regularization
         if hasattr(learning_rate, "block"):
             self._learning_rate_map[paddle.static.default_main_program()] = learning_rate
@@ -48,7 +72,7 @@ class FluidOptimizer(SavedState):
                 loss, **start, parameter_list=parameter_list, no_grad_set=no_grad_set
             )
             if grad_clip is not None and paddle.in_dynamic_mode():
-                pairs = grad_clip(pairs)
+                pairs = grad_clip(spare_gradients(grad_clip, pairs))
             return self.apply_optimize(loss, **start, params_grads=pairs), pairs
 
     def backward(
@@ -61,15 +85,19 @@ class FluidOptimizer(SavedState):
     ) -> Any:
         if paddle.in_dynamic_mode():
             parameter_list = self._parameter_list or parameter_list
-            if not parameter_list:
+            if not parameter_list and self._parameter_list is None:
                 raise ValueError("In dygraph mode, give the optimizer a parameter_list.")
         return super().backward(loss, startup_program, parameter_list, no_grad_set, callbacks)
 
     def apply_optimize(self, loss: Tensor, startup_program: Any, params_grads: Any) -> Any:
         if paddle.in_dynamic_mode():
+            params_grads = spare_gradients(self._grad_clip, params_grads)
             return self._apply_optimize(loss, startup_program, params_grads)
         with paddle.static.program_guard(loss.block.program, startup_program):
             return self.apply_gradients(params_grads)
+
+    def apply_gradients(self, params_grads: Any) -> Any:
+        return super().apply_gradients(spare_gradients(self._grad_clip, params_grads))
 
     def clear_gradients(self) -> None:
         self.clear_grad()
@@ -158,7 +186,7 @@ class AdamOptimizer(FluidOptimizer, paddle.optimizer.Adam):
         (parameter, gradient), epsilon = param_and_grad, self._epsilon
         find = getattr(self, "_get_accumulator_master", None)  # 2.0 lacks it.
         power = (find or self._get_accumulator)("beta2_pow_acc", parameter)
-        is_dense = gradient.type != getattr(gradient.type, "SELECTED_ROWS", None)
+        is_dense = not has_rows(gradient)
         if is_dense and paddle.in_dynamic_mode():
             self._epsilon = epsilon / math.sqrt(1 - float(power.numpy()[0]))
         elif is_dense and find:

@@ -9,8 +9,9 @@ from ...analysis.names import is_fluid
 from ...analysis.signatures import keyword
 from ...job import Job
 from ...mapping.loader import Row
-from ..optimizers import constructors
-from . import static_code
+from ...text.source import is_literal
+from ..optimizers import constructors, proofs
+from . import static_code, static_variables
 
 FLAG = "FLAGS_enable_pir_api"
 # These build no part of a program, and do not import Paddle.
@@ -19,7 +20,7 @@ _BYSTANDERS = {*sys.stdlib_module_names, "numpy", "scipy", "six", "yaml", "tqdm"
 _OLD_ONLY = (
     *("clone", "name", "block", "blocks", "global_block", "current_block", "list_vars", "desc"),
     *("all_parameters", "persistable", "with_data_parallel", "apply_gradients", "dtype", "op"),
-    *("_global_learning_rate", "_learning_rate_map"),
+    *("_global_learning_rate", "_learning_rate_map", "trainable", "optimize_attr", "regularizer"),
 )
 
 
@@ -62,8 +63,14 @@ def _obstacles(job: Job) -> Iterator[str]:
     yield from (row.name for row in rows if row and row.old_ir and not _is_stepped(job, row))
     yield from (name for name in _OLD_ONLY if _is_used(job, name))
     # There, a sparse embedding has a dense gradient, which Adam treats differently.
-    if any(api in ("fluid.optimizer", "fluid.optimizer.Adam") for _, api in names.references):
-        yield from ("is_sparse" for given in source.all(ast.keyword) if given.arg == "is_sparse")
+    for call in names.calls(r"fluid\.(layers\.)?embedding"):
+        if (sparse := keyword(call, "is_sparse", 2)) and not is_literal(sparse, False):
+            yield "is_sparse"
+    yield from (api for _, api in names.references if api.startswith("fluid.unique_name"))
+    yield from ("stop_gradient" for _ in static_variables.cut_paths(job))
+    yield from ["minimize"] * (not all(_is_plain_step(job, step) for step in job.optimizers.steps))
+    listing = (c for c in job.optimizers.constructors if keyword(c, "parameter_list"))
+    yield from ("parameter_list" for _ in listing)
     for alias in source.all(ast.alias):
         if (module := names.imported(alias).partition(".")[0]) not in (
             *_BYSTANDERS,
@@ -101,6 +108,18 @@ def _obstacles(job: Job) -> Iterator[str]:
         yield "Executor.run"
 
 
+def _is_plain_step(job: Job, step: ast.Call) -> bool:
+    """The new IR takes no names of parameters, lists them in another order, and trains the
+    program that is current, whichever the loss belongs to."""
+    around = (item for outer in job.source.ancestors(step) for item in getattr(outer, "items", ()))
+    guards = job.names.calls(r"fluid\.program_guard")
+    return (
+        len(step.args) + len(step.keywords) == 1
+        and isinstance(job.source.parent[step], ast.Expr)
+        and {item.context_expr for item in around}.issuperset(guards)
+    )
+
+
 def _is_stepped(job: Job, row: Row) -> bool:
     """Whether a schedule has become a scheduler wherever it is used."""
     calls = job.names.calls(re.escape(row.name))
@@ -112,17 +131,12 @@ def _is_used(job: Job, attribute: str) -> bool:
 
 
 def _is_plain_run(job: Job, run: ast.Call, inputs: list[ast.expr | None]) -> bool:
-    feed, fetch = keyword(run, "feed", 1), keyword(run, "fetch_list", 2)
+    feed = keyword(run, "feed", 1)
     wanted = {ast.dump(name) if name else "" for name in inputs}
     for given in job.flow.values(feed) if feed else [ast.Dict([], [])]:
-        if not isinstance(given, ast.Dict) or not wanted <= {k and ast.dump(k) for k in given.keys}:
+        if not isinstance(given, ast.Dict) or wanted != {k and ast.dump(k) for k in given.keys}:
             return False
-    return (
-        isinstance(fetch, ast.List)
-        and all(isinstance(item, ast.Name) for item in fetch.elts)
-        and not any(
-            isinstance(value, ast.Constant)
-            for item in fetch.elts
-            for value in job.flow.values(item)
-        )
+    is_pruned = keyword(run, "use_prune", 9) or len(job.flow.attributes["run"]) > len(
+        job.source.method_calls("run")
     )
+    return not is_pruned and proofs.fetches_tensors(job, run)

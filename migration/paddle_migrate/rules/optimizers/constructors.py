@@ -15,7 +15,7 @@ from ...releases import LAST_FLUID
 from ...text.source import is_none, receiver
 from .. import renames
 from ..clipping import minimize_clip, param_attr_clip, placement, set_clip
-from . import proofs, schedules
+from . import proofs, raw_gradients, schedules
 
 _KEYWORDS = {"parameter_list": "parameters", "regularization": "weight_decay"}
 _SUCCESSORS = {
@@ -70,10 +70,17 @@ def _move(job: Job, call: ast.Call) -> None:
     rate = arguments.get("learning_rate")
     if successor is None or _changes_own_decay(job, call) or not proofs.stays_here(job, call):
         raise proofs.unproven()
+    listed = arguments.get("parameter_list")
+    if listed and _may_be_names(job, listed):
+        raise proofs.unproven()
+    if (listed and proofs.is_changed(job, listed)) or raw_gradients.may_matter(job, call):
+        raise proofs.unproven()
+    if job.flow.attributes["_regularization_coeff"]:
+        raise proofs.unproven()  # Momentum would read it once.
     if rate and not proofs.is_number(job, rate):
         schedules.step_by_hand(job, call, rate)
     for use in job.optimizers.uses(call):
-        _adapt_use(job, use, arguments.get("parameter_list"))
+        _adapt_use(job, use, listed)
     if "parameter_list" not in arguments and job.modes.at(call) == "dygraph":
         if job.releases[0].optimizers_take_parameters:
             raise proofs.unproven()  # It must be for a static graph, whatever the file suggests.
@@ -81,6 +88,12 @@ def _move(job: Job, call: ast.Call) -> None:
     renames.apply(job, call, successor, arguments)
     job.claim(call)
     job.report(call, "optimizer.renamed", new=successor.new)
+
+
+def _may_be_names(job: Job, listed: ast.expr) -> bool:
+    """A static graph's optimizer took names too."""
+    methods = (getattr(getattr(value, "func", None), "attr", "") for value in job.flow.values(listed))
+    return job.modes.at(listed) == "static" and not all(m.endswith("parameters") for m in methods)
 
 
 def _changes_own_decay(job: Job, call: ast.Call) -> bool:

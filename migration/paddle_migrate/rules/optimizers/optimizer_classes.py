@@ -1,10 +1,13 @@
 """Optimizer classes that are chosen by their name or derived from, and what Adam's cannot keep."""
 
 import ast
+from contextlib import suppress
 
+from ...analysis import order
 from ...analysis.signatures import keyword
-from ...job import Job, rule
-from ...text.source import Function, is_literal
+from ...errors import Unsure
+from ...job import Job, once_per_file, rule
+from ...text.source import Function, is_literal, receiver
 
 # Paddle still calls most of these, but no longer runs the operators that they used to append.
 _PRIVATE_HOOKS = (
@@ -12,6 +15,7 @@ _PRIVATE_HOOKS = (
     *("_create_optimization_pass", "_create_global_learning_rate", "_create_param_lr"),
     "_process_distribute_lookuptable",
 )
+_ITERATORS = ("filter", "map", "iter", "reversed")
 
 
 @rule()
@@ -29,6 +33,12 @@ def fix(job: Job) -> None:
                 job.report(node, "optimizer.any-class")
     _report_sparse_adam(job)
     _report_overrides(job)
+    _report_iterators(job)
+    _report_averages(job)
+    if job.is_old and job.target.has_full_api:
+        for use in job.flow.attributes["_regularization_coeff"]:
+            if order.path(use.value) != "self":
+                job.edit.rename_attribute(use, "_coeff")
 
 
 def _report_sparse_adam(job: Job) -> None:
@@ -49,3 +59,41 @@ def _report_overrides(job: Job) -> None:
                     job.report(member, "apply-optimize.kept")
                 elif member.name in _PRIVATE_HOOKS:
                     job.report(member, "apply-optimize.private-hook", name=member.name)
+
+
+def _report_iterators(job: Job) -> None:
+    """fluid did not make a list of it, so the first step used it up."""
+    for call in job.names.calls(r"fluid\.optimizer\.\w+"):
+        listed = keyword(call, "parameter_list")
+        if not listed and job.optimizers.is_constructor(call):
+            with suppress(Unsure):
+                listed = job.arguments(call).get("parameter_list")
+        values = job.flow.values(listed) if listed and job.modes.at(call) != "static" else []
+        if listed and any(_is_iterator(job, value) for value in values):
+            job.report(listed, "optimizer.iterator")
+
+
+def _is_iterator(job: Job, node: ast.AST) -> bool:
+    if not isinstance(node, ast.Call):
+        return isinstance(node, ast.GeneratorExp)
+    if (job.names.dotted(node.func) or "").startswith("itertools."):
+        return True
+    return order.path(node.func) in _ITERATORS or job.flow.callee(node) in _generators(job, None)
+
+
+@once_per_file
+def _generators(job: Job, _: None) -> set[ast.AST]:
+    yields = (*job.source.all(ast.Yield), *job.source.all(ast.YieldFrom))
+    return set(map(job.source.scope, yields))
+
+
+def _report_averages(job: Job) -> None:
+    """Each ``apply()`` left its bias correction in the average, which shows from the second on."""
+    source = job.source
+    for made in job.names.calls(r"fluid\.optimizer\.ExponentialMovingAverage"):
+        uses = [c for c in source.method_calls("apply") if made in job.flow.values(receiver(c))]
+        if len(uses) == 1 and job.plan.is_alone and source.scope(uses[0]) is source.scope(made):
+            if order.loops(source, uses[0]) == order.loops(source, made):
+                continue
+        for site in uses or [made]:
+            job.report(site, "optimizer.average-applied")

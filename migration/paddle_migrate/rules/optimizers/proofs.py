@@ -4,9 +4,13 @@ import ast
 from collections import defaultdict
 
 from ...analysis import order
+from ...analysis.signatures import keyword
 from ...errors import Unsure
 from ...job import Job, once_per_file
+from ...text.source import receiver
 
+SCHEDULE = r"fluid\.(layers\.\w+_(decay|warmup)|dygraph\.\w+(Decay|Warmup|Plateau))"
+_HOLDERS = (ast.Name, ast.Attribute)
 _CONVERSIONS = ("float", "int", "len")
 _ARITHMETIC = ("min", "max", "pow", "round", "abs")
 
@@ -100,6 +104,55 @@ def is_number(job: Job, node: ast.AST, depth: int = 0) -> bool:
     if values != [node]:
         # Another module may pass or set something else.
         return job.plan.is_alone and are_numbers(*values)
+    if _stores_a_schedule(job, None):
+        return False
     if isinstance(node, ast.Subscript):
         return isinstance(getattr(node.slice, "value", None), str)
     return isinstance(node, ast.Attribute) and order.path(node.value) != "self"
+
+
+@once_per_file
+def _stores_a_schedule(job: Job, _: None) -> bool:
+    """Whether one goes anywhere but to an optimizer or another schedule, as into the settings."""
+    parent = job.source.parent
+    places = (parent[node] for made in job.names.calls(SCHEDULE) for node in readers(job, made))
+    calls = (parent[place] if isinstance(place, ast.keyword) else place for place in places)
+    return any(not job.names.called(call) for call in calls)
+
+
+def fetches_tensors(job: Job, run: ast.Call) -> bool:
+    """Whether an ``Executor.run`` lists what it fetches, and none of that may be a name."""
+    fetch = keyword(run, "fetch_list", 2)
+    lists = job.flow.values(fetch) if fetch else []
+    if not all(isinstance(listed, ast.List | ast.Tuple) for listed in lists):
+        return False
+    items = (item for listed in lists for item in getattr(listed, "elts", ()))
+    return all(_is_tensor(job, item) for item in items) and not (fetch and is_changed(job, fetch))
+
+
+def _is_tensor(job: Job, node: ast.AST, depth: int = 0) -> bool:
+    def is_one(value: ast.AST) -> bool:
+        if isinstance(value, ast.BinOp) and depth < 8:
+            return any(_is_tensor(job, side, depth + 1) for side in (value.left, value.right))
+        if isinstance(value, ast.Attribute) and value.attr == "name":
+            return depth < 8 and _is_tensor(job, value.value, depth + 1)
+        return job.names.called(value).startswith("fluid.")
+
+    return all(map(is_one, job.flow.values(node)))
+
+
+@once_per_file
+def _changed(job: Job, _: None) -> set[ast.AST]:
+    source = job.source
+    changers = source.method_calls("append", "extend", "insert", "remove", "pop", "clear")
+    found = {value for call in changers for value in job.flow.values(receiver(call))}
+    for target in (statement.target for statement in source.all(ast.AugAssign)):
+        found.update(job.flow.values(target) if isinstance(target, _HOLDERS) else ())
+    for item in source.all(ast.Subscript):
+        found.update(() if isinstance(item.ctx, ast.Load) else job.flow.values(item.value))
+    return found
+
+
+def is_changed(job: Job, listed: ast.AST) -> bool:
+    """Whether the file may change this list in place."""
+    return not _changed(job, None).isdisjoint(job.flow.values(listed))

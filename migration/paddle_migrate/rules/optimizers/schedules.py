@@ -4,6 +4,7 @@ import ast
 import re
 from dataclasses import replace
 from functools import cache
+from itertools import takewhile
 
 from ...analysis import order
 from ...analysis.signatures import keyword
@@ -15,10 +16,12 @@ from ...text.patch import Piece
 from ...text.source import receiver
 from . import proofs
 
-_SCHEDULE = re.compile(r"fluid\.(layers\.\w+_(decay|warmup)|dygraph\.\w+(Decay|Warmup|Plateau))")
 _CHECKPOINTS = r"fluid\.(save|load|set_program_state|io\.(save|load)_(persistables|vars))"
 _SEES_THE_COUNT = ("state_dict", "current_step_lr")
+_RUNS_A_PROGRAM = ("train_from_dataset", "infer_from_dataset")
 _EMPTY = "fluid.core.EOFException"
+_PLAIN_STATEMENTS = (ast.Expr, ast.Assign, ast.AugAssign, ast.AnnAssign)
+_EAGER = (ast.Call, ast.keyword, ast.Starred, ast.Subscript, ast.Attribute, ast.BinOp, ast.Tuple)
 _BASE = "paddle.optimizer.lr.LRScheduler"
 
 
@@ -81,7 +84,7 @@ def _scheduler_rows() -> dict[str, Row]:
 
 
 def is_schedule(job: Job, node: ast.AST) -> bool:
-    return bool(_SCHEDULE.fullmatch(job.names.called(node)))
+    return bool(re.fullmatch(proofs.SCHEDULE, job.names.called(node)))
 
 
 def step_by_hand(job: Job, optimizer: ast.Call, rate: ast.expr) -> None:
@@ -104,9 +107,10 @@ def step_by_hand(job: Job, optimizer: ast.Call, rate: ast.expr) -> None:
     rates = [rate for step in steps for rate in _rates(job, step)]
     if any(node not in rates for made in schedules for node in proofs.readers(job, made)):
         raise proofs.unproven()
+    named: dict[ast.AST, str] = {}
     for step in steps:
         assert isinstance(step, ast.Call)
-        _add_step(job, step, step if mode == "dygraph" else _training_run(job))
+        _add_step(job, step, step if mode == "dygraph" else _training_run(job, step), named)
     for schedule in schedules:
         if not job.is_claimed(schedule):
             job.edit.replace(schedule, *_fill(job, schedule))
@@ -117,7 +121,10 @@ def step_by_hand(job: Job, optimizer: ast.Call, rate: ast.expr) -> None:
 def _shares_the_count(job: Job, schedules: list[ast.Call]) -> bool:
     """In a static graph it is a variable, which checkpoints hold and all schedules read."""
     counting = job.names.calls(r"fluid\.layers\.(\w+_(decay|warmup)|\w+_step_counter)")
-    return bool(job.names.calls(_CHECKPOINTS) or set(counting) - set(schedules))
+    by_name = job.source.method_calls("find_var", "var", "list_vars") or job.names.calls(
+        r"fluid\.(Scope|scope_guard|global_scope|_get_var)"
+    )
+    return bool(by_name or job.names.calls(_CHECKPOINTS) or set(counting) - set(schedules))
 
 
 def _rates(job: Job, step: ast.AST) -> list[ast.expr | None]:
@@ -138,7 +145,7 @@ def _fill(job: Job, schedule: ast.Call) -> list[Piece]:
     return templates.fill(site, site.form())
 
 
-def _training_run(job: Job) -> ast.Call:
+def _training_run(job: Job, step: ast.Call) -> ast.Call:
     """The one ``Executor.run`` that is not of a startup program. That must not run again."""
     source = job.source
     guarded = (keyword(c, "startup_program", 1) for c in job.names.calls(r"fluid\.program_guard"))
@@ -157,15 +164,28 @@ def _training_run(job: Job) -> ast.Call:
             raise proofs.unproven()
     if len(runs) != 1 or not order.loops(source, runs[0]) or source.method_calls("clone"):
         raise proofs.unproven()
-    if len(starts) > 1 or any(order.loops(source, start) for start in starts):
+    if len(starts) != 1 or order.loops(source, starts[0]):
+        raise proofs.unproven()
+    if source.scope(starts[0]) is not source.scope(step) or not proofs.fetches_tensors(job, runs[0]):
+        raise proofs.unproven()
+    is_passed_on = len(job.flow.attributes["run"]) > len(runs) + len(starts)
+    if is_passed_on or source.method_calls(*_RUNS_A_PROGRAM) or keyword(runs[0], "use_prune", 9):
         raise proofs.unproven()
     return runs[0]
 
 
-def _add_step(job: Job, step: ast.Call, at: ast.Call) -> None:
+def _runs_once(job: Job, call: ast.Call) -> bool:
+    """Whether its statement makes the call exactly once, and then goes on to the next."""
+    statement = job.source.statement(call)
+    around = takewhile(lambda node: node is not statement, job.source.ancestors(call))
+    return isinstance(statement, _PLAIN_STATEMENTS) and all(isinstance(n, _EAGER) for n in around)
+
+
+def _add_step(job: Job, step: ast.Call, at: ast.Call, named: dict[ast.AST, str]) -> None:
+    """``named`` holds the variables that earlier steps have given to schedules."""
     source = job.source
     statement, rates = source.statement(at), _rates(job, step)
-    if getattr(statement, "value", None) is None or isinstance(statement, ast.Return):
+    if not _runs_once(job, at):
         raise proofs.unproven()
     values = [value for rate in rates if rate for value in job.flow.values(rate)]
     always = all(rates) and all(is_schedule(job, value) for value in values)
@@ -179,10 +199,12 @@ def _add_step(job: Job, step: ast.Call, at: ast.Call) -> None:
         and is_schedule(job, first)
         and _can_name(job, first, at)
     ):
-        name = job.fresh_name("scheduler", at)
-        job.edit.before(source.statement(first), [f"{name} = ", *_fill(job, first)])
-        job.edit.replace(first, name)
-        job.claim(first)
+        if first not in named:
+            named[first] = job.fresh_name("scheduler", at)
+            job.edit.before(source.statement(first), [f"{named[first]} = ", *_fill(job, first)])
+            job.edit.replace(first, named[first])
+            job.claim(first)
+        name = named[first]
     elif (holder := order.path(receiver(step))) and source.scope(at) is source.scope(step):
         name = f"{holder}._learning_rate"
         job.report(step, "lr-schedule.private")

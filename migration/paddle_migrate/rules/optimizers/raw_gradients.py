@@ -1,0 +1,97 @@
+"""Whether a program may see its gradients after a step.
+
+fluid clipped copies of them, and in a static graph added the decay in place. Today a clip by
+global norm overwrites them, and Momentum adds the decay within its kernel.
+"""
+
+import ast
+from itertools import islice
+
+from ...analysis import order
+from ...analysis.signatures import keyword
+from ...job import Job, once_per_file
+from ...text.source import is_none, receiver
+
+_READS = ("gradient", "_grad_ivar", "grad_name", "_grad_name", "grad_var_name", "grad")
+_CLEARS = ("clear_gradients", "clear_gradient")
+
+
+def may_matter(job: Job, optimizer: ast.Call) -> bool:
+    mode, arguments = job.modes.at(optimizer), job.arguments(optimizer)
+    is_fused = job.names.called(optimizer) == "fluid.optimizer.Momentum" and mode != "dygraph"
+    is_fused = is_fused and not is_none(arguments.get("regularization"))
+    in_place = job.target.clips_in_place
+    is_clipped = (mode in in_place if mode else bool(in_place)) and _may_clip(job, optimizer)
+    if not is_fused and not is_clipped:
+        return False
+    uses = (use for use in job.optimizers.uses(optimizer) if use.attr in ("minimize", "backward"))
+    steps = [job.source.parent[use] for use in uses]
+    if not all(_drops_result(job, step) for step in steps):
+        return True
+    if mode != "dygraph":
+        return not job.plan.is_alone or _reads_gradients(job, None)
+    if (listed := arguments.get("parameter_list")) and _may_repeat(job, listed):
+        return True
+    if all(_clears_next(job, step) for step in steps):
+        return False
+    return not job.plan.is_alone or len(job.optimizers.steps) > 1 or _reads_gradients(job, None)
+
+
+def _may_clip(job: Job, optimizer: ast.Call) -> bool:
+    if job.names.calls(r"fluid\..*ClipByGlobalNorm"):
+        return True
+    given = keyword(optimizer, "grad_clip")
+    values = job.flow.values(given) if given else []
+    return job.edit.others_append(optimizer, "grad_clip") and not job.plan.is_alone or any(
+        not is_none(value) and not job.names.called(value) for value in values
+    )
+
+
+def _drops_result(job: Job, step: ast.AST) -> bool:
+    """The result holds the gradients."""
+    statement = job.source.parent[step]
+    if not isinstance(statement, ast.Assign):
+        return isinstance(statement, ast.Expr)
+    names = (name for t in statement.targets for name in getattr(t, "elts", [t]))
+    return all(isinstance(name, ast.Name) and not job.names.uses(name) for name in names)
+
+
+@once_per_file
+def _reads_gradients(job: Job, _: None) -> bool:
+    return "@GRAD" in job.source.code or any(job.flow.attributes[name] for name in _READS)
+
+
+def _clears_next(job: Job, step: ast.AST) -> bool:
+    statement = job.source.statement(step)
+    following = job.source.block(statement)[job.source.position(statement) + 1 :][:1]
+    called = (getattr(getattr(s, "value", None), "func", None) for s in following)
+    return any(getattr(function, "attr", "") in _CLEARS for function in called)
+
+
+def _may_repeat(job: Job, listed: ast.expr) -> bool:
+    """Whether it joins the parameters of layers that may share some, which are clipped twice."""
+    parts, pending = [], [listed]
+    for node in islice(pending, 32):
+        for value in job.flow.values(node):
+            if isinstance(value, ast.BinOp):
+                pending += value.left, value.right
+            elif isinstance(value, ast.Call) and getattr(value.func, "id", "") == "list":
+                pending += value.args
+            else:
+                parts.append(value)
+    owners = [receiver(p) for p in parts if isinstance(p, ast.Call) and "." in (order.path(p.func) or "")]
+    if len(parts) < 2:
+        return False
+    made = [value for owner in owners for value in job.flow.values(owner)]
+    return len(set(made)) < len(parts) or not all(_is_built_apart(job, value) for value in made)
+
+
+def _is_built_apart(job: Job, layer: ast.AST) -> bool:
+    """Whether its constructor is given no other layer."""
+    if not isinstance(layer, ast.Call):
+        return False
+    given = (v for a in (*layer.args, *(k.value for k in layer.keywords)) for v in job.flow.values(a))
+    return not any(
+        job.flow.instance_of(value) or job.names.called(value).startswith("fluid.dygraph.")
+        for value in given
+    )
