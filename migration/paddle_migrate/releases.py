@@ -73,7 +73,7 @@ class Target:
     clips_in_place: tuple[str, ...] = ()
     """The modes in which clipping by global norm overwrites the gradients that it is given."""
     spreads_stop_gradient: bool = False
-    """In a static graph, an operator's results get it as they are made, if all its inputs have it."""
+    """In a static graph, an operator's results get it if all its inputs have it."""
     initializers_read_program_seed: bool = True
     """In dygraph mode too."""
 

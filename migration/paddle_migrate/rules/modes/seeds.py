@@ -32,11 +32,11 @@ def _may_be_dygraph(job: Job, seed: ast.AST) -> bool:
 
 def _in_dygraph(job: Job, seed: ast.Attribute) -> None:
     statement, places = job.source.statement(seed), _places(job, seed)
-    if places == {"outside"} and job.modes.at(seed) == "dygraph":
-        if getattr(statement, "targets", ()) == [seed]:
-            job.discard(statement)
-            job.edit.remove(statement)
-            return job.report(seed, "seed.outside")
+    is_alone = getattr(statement, "targets", ()) == [seed]
+    if places == {"outside"} and is_alone and job.modes.at(seed) == "dygraph":
+        job.discard(statement)
+        job.edit.remove(statement)
+        return job.report(seed, "seed.outside")
     if places != {"inside"}:
         job.report(seed, "seed.maybe-outside")
     if not job.target.initializers_read_program_seed:

@@ -122,7 +122,7 @@ def _keep_paths(job: Job, flags: list[ast.AST]) -> None:
 
 
 def _unfreeze(job: Job, flag: ast.Attribute) -> None:
-    """``ParamAttr(trainable=False)`` now sets ``stop_gradient`` too, and ``trainable`` leaves it."""
+    """``ParamAttr(trainable=False)`` now sets ``stop_gradient`` too, which stays."""
     statement, name = job.source.statement(flag), order.path(flag.value)
     if name and any(order.path(s.value) == name for s in job.flow.attributes["stop_gradient"]):
         return

@@ -92,8 +92,10 @@ def _move(job: Job, call: ast.Call) -> None:
 
 def _may_be_names(job: Job, listed: ast.expr) -> bool:
     """A static graph's optimizer took names too."""
-    methods = (getattr(getattr(value, "func", None), "attr", "") for value in job.flow.values(listed))
-    return job.modes.at(listed) == "static" and not all(m.endswith("parameters") for m in methods)
+    methods = (
+        getattr(getattr(value, "func", None), "attr", "") for value in job.flow.values(listed)
+    )
+    return job.modes.at(listed) != "dygraph" and not all(m.endswith("parameters") for m in methods)
 
 
 def _changes_own_decay(job: Job, call: ast.Call) -> bool:

@@ -92,8 +92,8 @@ def _report_averages(job: Job) -> None:
     source = job.source
     for made in job.names.calls(r"fluid\.optimizer\.ExponentialMovingAverage"):
         uses = [c for c in source.method_calls("apply") if made in job.flow.values(receiver(c))]
-        if len(uses) == 1 and job.plan.is_alone and source.scope(uses[0]) is source.scope(made):
-            if order.loops(source, uses[0]) == order.loops(source, made):
-                continue
+        places = [(source.scope(node), order.loops(source, node)) for node in (made, *uses)]
+        if job.plan.is_alone and places[1:] == places[:1]:
+            continue
         for site in uses or [made]:
             job.report(site, "optimizer.average-applied")

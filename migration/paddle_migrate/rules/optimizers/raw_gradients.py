@@ -42,8 +42,10 @@ def _may_clip(job: Job, optimizer: ast.Call) -> bool:
         return True
     given = keyword(optimizer, "grad_clip")
     values = job.flow.values(given) if given else []
-    return job.edit.others_append(optimizer, "grad_clip") and not job.plan.is_alone or any(
-        not is_none(value) and not job.names.called(value) for value in values
+    return (
+        (job.edit.others_append(optimizer, "grad_clip")
+        and not job.plan.is_alone)
+        or any(not is_none(value) and not job.names.called(value) for value in values)
     )
 
 
@@ -79,7 +81,9 @@ def _may_repeat(job: Job, listed: ast.expr) -> bool:
                 pending += value.args
             else:
                 parts.append(value)
-    owners = [receiver(p) for p in parts if isinstance(p, ast.Call) and "." in (order.path(p.func) or "")]
+    owners = [
+        receiver(p) for p in parts if isinstance(p, ast.Call) and "." in (order.path(p.func) or "")
+    ]
     if len(parts) < 2:
         return False
     made = [value for owner in owners for value in job.flow.values(owner)]
@@ -90,7 +94,9 @@ def _is_built_apart(job: Job, layer: ast.AST) -> bool:
     """Whether its constructor is given no other layer."""
     if not isinstance(layer, ast.Call):
         return False
-    given = (v for a in (*layer.args, *(k.value for k in layer.keywords)) for v in job.flow.values(a))
+    given = (
+        v for a in (*layer.args, *(k.value for k in layer.keywords)) for v in job.flow.values(a)
+    )
     return not any(
         job.flow.instance_of(value) or job.names.called(value).startswith("fluid.dygraph.")
         for value in given

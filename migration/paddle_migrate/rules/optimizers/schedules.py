@@ -166,7 +166,9 @@ def _training_run(job: Job, step: ast.Call) -> ast.Call:
         raise proofs.unproven()
     if len(starts) != 1 or order.loops(source, starts[0]):
         raise proofs.unproven()
-    if source.scope(starts[0]) is not source.scope(step) or not proofs.fetches_tensors(job, runs[0]):
+    if source.scope(starts[0]) is not source.scope(step) or not proofs.fetches_tensors(
+        job, runs[0]
+    ):
         raise proofs.unproven()
     is_passed_on = len(job.flow.attributes["run"]) > len(runs) + len(starts)
     if is_passed_on or source.method_calls(*_RUNS_A_PROGRAM) or keyword(runs[0], "use_prune", 9):
