@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import atexit
 import gc
+import inspect
 import json
 import os
 import random
@@ -15,6 +16,7 @@ import runpy
 import signal
 import sys
 import traceback
+from typing import Any
 
 import numpy as np
 import numpy.random  # After Paddle 2.6, this import crashes with NumPy 2.4.
@@ -43,7 +45,15 @@ def run_script(folder: str, start: list[str], seconds: int) -> int:
     return 0
 
 
+def module_of(thing: Any, *file: Any, usual: Any = inspect.getmodule) -> Any:
+    """Paddle 2.6 asks about the stack of each operator, and Python would search every module."""
+    if inspect.isframe(thing):
+        return sys.modules.get(thing.f_globals.get("__name__", ""))
+    return usual(thing, *file)
+
+
 def main() -> None:
+    vars(inspect)["getmodule"] = module_of
     if not hasattr(paddle, "enable_static"):
         __import__("paddle.fluid")  # 1.7 does not load it by itself.
     gc.freeze()  # Or each fork's first collection would copy the whole heap.

@@ -24,6 +24,8 @@ def _arguments() -> argparse.Namespace:
     add("--to", nargs="+", default=["2.6", "3.3"], choices=TARGETS)
     add("--seed", type=int, default=0, help="for the calls that change several things at once")
     add("--mixes", type=int, default=8, help="how many of those each row gets")
+    slow = "of the calls that can run in both modes, build a graph for one in N, which is faster"
+    add("--static-every", type=int, default=1, metavar="N", help=slow)
     add("--show", nargs="+", default=["fault"], choices=[*KINDS, "unvaried"], help="what to list")
     add("--most", type=int, default=6, help="how many calls of a row to list")
     add("--width", type=int, default=300, help="where to cut a difference off")
@@ -54,7 +56,8 @@ def _list(found: Sequence[Verdict], most: int, width: int) -> None:
 
 def _sweep(cases: list[rows.Case], arguments: argparse.Namespace) -> Counter[str]:
     accepts = verdicts.accepted_by(arguments.source, outcomes.cached)
-    made = generator.generate(cases, accepts, arguments.seed, arguments.mixes)
+    settings = arguments.seed, arguments.mixes, arguments.static_every
+    made = generator.generate(cases, accepts, *settings)
     found = list(verdicts.judge(made.cases, outcomes.cached, arguments.to, arguments.source))
     worst = {v.case: v.kind for v in sorted(found, key=lambda v: KINDS.index(v.kind))}
     _list([v for v in found if v.kind in arguments.show], arguments.most, arguments.width)

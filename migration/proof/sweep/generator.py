@@ -1,6 +1,7 @@
 """Which calls to try. Later rounds build on the changes that fluid accepted in earlier ones."""
 
 import random
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -118,10 +119,21 @@ def _third(accepted: Sequence[Recipe], chance: random.Random, mixes: int) -> Ite
         by_name = dict(chance.sample(list(by_name.items()), len(by_name)))
 
 
+def _thinned(recipe: Recipe, every: int) -> rows.Case:
+    case = recipe.case
+    if len(case.modes) == 1 or zlib.crc32(case.text.encode()) % every == 0:
+        return case
+    tags = ", ".join(["dygraph", *case.tags])
+    return recipes.case_of(case.subject, case.row, f"{case.text}  # {tags}")
+
+
 def generate(
-    cases: Sequence[rows.Case], accepts: Accepts, seed: int = 0, mixes: int = 8
+    cases: Sequence[rows.Case], accepts: Accepts, seed: int = 0, mixes: int = 8, every: int = 1
 ) -> Generated:
-    """From the examples of some rows. ``mixes`` calls of each row change several things at once."""
+    """From the examples of some rows. ``mixes`` calls of each row change several things at once.
+
+    Of the calls that can run in both modes, one in ``every`` runs in a static graph too.
+    """
     seeds: dict[Row, list[Seed]] = {case.row: [] for case in cases}
     for case in cases:
         seeds[case.row] += recipes.seeds(case)
@@ -133,7 +145,7 @@ def generate(
     def attempt(proposed: Iterator[Recipe]) -> None:
         new = []
         for recipe in proposed:
-            case = recipe.case
+            case = _thinned(recipe, every)
             if tried.setdefault((case.row.name, *case.row.examples[:1]), case) is case:
                 new.append((recipe, case))
         for (recipe, _), runs in zip(new, accepts([case for _, case in new]), strict=True):
