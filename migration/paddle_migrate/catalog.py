@@ -15,6 +15,7 @@ _FAMILIES = (
     "optimizers",
     "gradients",
     "batch_norm",
+    "checkpoints",
     "modes",
     "scalars",
     "names",

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from . import helpers
-from .analysis import signatures
+from .analysis import habits, signatures
 from .analysis.flow import Flow
 from .analysis.mode import Modes
 from .analysis.names import Names
@@ -47,6 +47,11 @@ class Module:
     @cached_property
     def releases(self) -> Releases:
         return self.plan.releases or possible_releases(self.source, self.names, self.flow)
+
+    @cached_property
+    def habits(self) -> frozenset[str]:
+        """Its own and its project's."""
+        return self.plan.habits | habits.habits(self.source, self.names, self.flow)
 
     @cached_property
     def is_old(self) -> bool:

@@ -16,7 +16,7 @@ from paddle_conform.model import Json
 from paddle_conform.releases import VERSIONS
 from paddle_migrate.mapping.loader import Table, tables
 
-from . import RECORDINGS, differences, examples, rows, signatures, whole_projects
+from . import RECORDINGS, differences, examples, resumes, rows, signatures, whole_projects
 from .generated import quick
 
 EXAMPLES = "examples"
@@ -75,6 +75,19 @@ def _signatures(afresh: bool) -> list[str]:
     return []
 
 
+def _resumes(afresh: bool) -> list[str]:
+    runs = [run for case in resumes.cases() for run in resumes.runs(case)]
+    for release in sorted({run.release for run in runs}):
+        by_id = {run.id: run for run in runs if run.release == release}
+
+        def execute(ids: list[str], by_id: dict[str, resumes.Run] = by_id) -> list[Json]:
+            return [by_id[name].execute() for name in ids]
+
+        digests = {name: run.digest for name, run in by_id.items()}
+        script_runs.record(resumes.FOLDER, release, digests, execute, afresh)
+    return [f"{case.id}: {fault}" for case in resumes.cases() for fault in resumes.faults(case)]
+
+
 def main() -> int:
     by_subject = {table.subject: partial(_table, table) for table in tables()}
     by_subject |= {
@@ -83,8 +96,9 @@ def main() -> int:
     }
     by_subject["signatures"] = partial(_signatures)
     by_subject["generated"] = partial(quick.record)
+    by_subject["resumes"] = partial(_resumes)
     parser = argparse.ArgumentParser(prog="python -m proof.record", description=__doc__)
-    kinds = f"{EXAMPLES}, signatures, generated, a table's name, or differences/SUBJECT"
+    kinds = f"{EXAMPLES}, signatures, generated, resumes, a table's name, or differences/SUBJECT"
     parser.add_argument("parts", nargs="*", metavar="PART", help=kinds)
     parser.add_argument("--all", action="store_true", help="run everything again")
     arguments = parser.parse_args()

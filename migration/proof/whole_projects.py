@@ -24,6 +24,8 @@ class Project(NamedTuple):
     """Messages that it must draw."""
     left: bool = False
     """Whether it has a branch that cannot be migrated, and never runs."""
+    reported: str = ""
+    """A line of ``main.py`` where fluid had a bug. A finding there replaces the old numbers."""
 
     @property
     def files(self) -> dict[str, bytes]:
@@ -66,9 +68,7 @@ class Run(NamedTuple):
 def projects() -> list[Project]:
     table = tomllib.loads((FOLDER / "projects.toml").read_text("utf-8"))
     return [
-        Project(name, row.pop("release"), left=row.pop("left", False))._replace(
-            **{key: tuple(value) for key, value in row.items()}  # type: ignore[arg-type]
-        )
+        Project(name, **{k: tuple(v) if isinstance(v, list) else v for k, v in row.items()})  # type: ignore[arg-type]
         for name, row in table.items()
     ]
 

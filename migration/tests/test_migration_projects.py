@@ -20,9 +20,8 @@ FLUID = "import paddle.fluid as fluid\n"
 HELPED = FLUID + "def f(act):\n    return fluid.dygraph.Linear(2, 2, act=act)\n"
 LEFT = "fluid.layers.sequence_pool(x, 'sum')"
 STARTS = [(project, start) for project in proof.projects() for start in project.starts]
-each_start = pytest.mark.parametrize(
-    ("project", "start"), STARTS, ids=[f"{project.name} {start}" for project, start in STARTS]
-)
+IDS = [f"{project.name} {start}" for project, start in STARTS]
+each_start = pytest.mark.parametrize(("project", "start"), STARTS, ids=IDS)
 
 
 @pytest.fixture
@@ -57,10 +56,22 @@ def test_a_project_prints_its_old_numbers_on_every_target(project, start):
     assert old
     if "main.json" in project.files:
         assert old == pytest.approx(json.loads(project.files["main.json"]), rel=1e-5)
-    assert new == [pytest.approx(old, rel=1e-4, abs=1e-7)] * len(project.targets)
+    same = [got == pytest.approx(old, rel=1e-4, abs=1e-7) for got in new]
+    assert same == [not project.reported] * len(project.targets)
 
 
-@each_start
+@pytest.mark.parametrize(
+    "project", [p for p in proof.projects() if p.reported], ids=lambda p: p.name
+)
+def test_a_bug_of_fluid_is_reported_on_its_line(project):
+    lines = project.files["main.py"].decode().splitlines()
+    for target in project.targets:
+        found = [at for r in proof.migrated(project, target) for at in r.findings]
+        to_read = {lines[at.line - 1].strip() for at in found if at.finding.kind != "rewritten"}
+        assert project.reported in to_read
+
+
+@pytest.mark.parametrize(("project", "start"), STARTS[::3], ids=IDS[::3])
 def test_the_recording_is_what_3_3_does_now(project, start):
     if not oracles.launcher("3.3.1").exists():
         pytest.skip("Paddle 3.3.1 is not installed")

@@ -7,7 +7,7 @@ from functools import cache
 from types import CodeType
 from typing import Any
 
-from ..analysis import order
+from ..analysis import habits, order
 from ..analysis.arrays import is_numpy
 from ..analysis.signatures import Arguments, is_starred
 from ..errors import Unsure
@@ -93,6 +93,8 @@ class Site:
                 return self.job.module.training.has_one_mode
             case "in_project":
                 return not self.job.plan.is_alone
+            case "has_unnamed_state":
+                return habits.UNNAMED_STATE in self.job.module.habits
             case "is_computed":
                 return self._is_computed
             case "is_list":

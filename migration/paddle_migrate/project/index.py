@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from ..analysis import clip_routes, references, units
+from ..analysis import clip_routes, habits, references, units
 from ..analysis.bindings import bound_name
 from ..analysis.flow import Flow
 from ..analysis.names import Names, is_fluid
@@ -73,6 +73,7 @@ class Summary:
     imports_fluid: bool = False
     """Stand-ins that an earlier run wrote do not count."""
     releases: Releases = ()
+    habits: frozenset[str] = frozenset()
     routes: clip_routes.Routes = field(default_factory=clip_routes.Routes)
     outline: Outline = field(default_factory=Outline)
 
@@ -105,6 +106,7 @@ def summarize(source: Source, path: str, infer_release: bool) -> Summary:
     summary.imports_fluid = summary.has_fluid and not names.is_migrated
     if summary.imports_fluid and infer_release:
         summary.releases = possible_releases(source, names, flow)
+    summary.habits = habits.habits(source, names, flow)
     summary.routes = clip_routes.routes(source, names, flow)
     summary.outline = outline.read(source, names, flow)
     return summary

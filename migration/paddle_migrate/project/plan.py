@@ -69,6 +69,8 @@ class Plan:
     """Whether it neither imports another file of the project, nor is imported by one."""
     runs_with_fluid: bool = False
     """Whether imports tie it to a file that uses fluid."""
+    habits: frozenset[str] = frozenset()
+    """Those of ``analysis.habits`` that any file tied to it has."""
     links: Links = Links()
     programs: Programs = Programs()
     training: Training | None = None

@@ -40,12 +40,14 @@ class Planner:
             has_fluid = any(summary.imports_fluid for summary in summaries)
             outlines = {key: self.project.modules[key].outline for key in group if has_fluid}
             training = timeline.follow(outlines, self._definition)
+            habits = frozenset().union(*(summary.habits for summary in summaries))
             for key in group:
                 if has_fluid and len(group) > 1:
                     found[key] = Plan(
                         releases,
                         is_alone=False,
                         runs_with_fluid=True,
+                        habits=habits,
                         links=links[key],
                         programs=programs[key],
                         training=training[key],

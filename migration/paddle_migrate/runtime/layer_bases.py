@@ -300,6 +300,7 @@ class FluidPool2D(paddle.nn.Layer):
         return pool_by_type(input, **{name: getattr(self, "_" + name) for name in names.split()})
 
 
+@under_old_name
 class FluidGRUUnit(GRUStep):
     """A GRUStep that takes 1.x's arguments."""
 

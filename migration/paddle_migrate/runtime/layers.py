@@ -8,6 +8,8 @@ from typing import Any
 import paddle
 from paddle import Tensor
 
+from .naming import known_as
+
 
 def leaky_relu_1x(x: Tensor, alpha: float = 0.02) -> Tensor:
     """leaky_relu with 1.x's gradient at exactly 0, which is alpha. Today's is 1."""
@@ -58,6 +60,7 @@ def layer_of_dtype(build: Any, *args: Any, dtype: Any, **kwargs: Any) -> Any:
         paddle.set_default_dtype(usual)
 
 
+@known_as("Embedding")
 class PaddedEmbedding(paddle.nn.Embedding):
     """Gives zeros for padding_idx, but does not overwrite that row of the weight with them."""
 
@@ -89,6 +92,7 @@ class ShapedPReLU(paddle.nn.Layer):
         return paddle.where(x > 0, x, x * slope)
 
 
+@known_as("GRUUnit")
 class GRUStep(paddle.nn.Layer):
     """One step of a GRU on an input that is already projected, with 1.x's layout of weights."""
 
@@ -100,7 +104,7 @@ class GRUStep(paddle.nn.Layer):
         act: str = "tanh",
         gate_act: str = "sigmoid",
     ) -> None:
-        super().__init__("gru_unit")
+        super().__init__()
         self.weight = self.create_parameter([size // 3, size], param_attr)
         self.bias = self.create_parameter([1, size], bias_attr, is_bias=True)
         self.act, self.gate_act = (None if a == "identity" else a for a in (act, gate_act))
@@ -142,6 +146,7 @@ def bare_group_norm(
     return layer
 
 
+@known_as("InstanceNorm")
 class AnyRankInstanceNorm(paddle.nn.InstanceNorm2D):
     """An InstanceNorm2D that also takes sequences and volumes."""
 

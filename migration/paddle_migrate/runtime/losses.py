@@ -123,6 +123,8 @@ def loss_to_centers(
     """Half the squared distance of each sample to its class's centre, which then moves to it."""
     centers = parameter_maker("center_loss")(param_attr, [num_classes, input.shape[1]], input.dtype)
     centers.stop_gradient = True
+    if isinstance(alpha, float) and not paddle.in_dynamic_mode():  # 1.x's checkpoints hold it.
+        paddle.static.create_global_var([1], alpha, "float32", True, name="centerloss_alpha")
     chosen = paddle.nn.functional.one_hot(paddle.reshape(label, [-1]), num_classes)
     chosen = without_gradient(paddle.cast(chosen, input.dtype))
     gaps = input - without_gradient(paddle.matmul(chosen, centers))

@@ -17,6 +17,9 @@ def use_old_ir() -> None:
     os.environ.update(FLAGS_enable_pir_api="0")  # For threads and processes that start later.
     paddle.set_flags({"FLAGS_enable_pir_api": False})
     paddle.pir_utils._switch_to_old_ir_()
+    # 3.3 numbers names within each program, so that two programs would share fc_0.w_0.
+    names = paddle.base.unique_name
+    paddle.base.Program._name_generator = property(lambda _: names.generator, lambda *_: None)
 
     def op(
         kind: str,
@@ -27,7 +30,7 @@ def use_old_ir() -> None:
         **attrs: Any,
     ) -> Tensor:
         block = paddle.static.default_main_program().current_block()
-        out = block.create_var(dtype=result or x.dtype)
+        out = block.create_var(name=names.generate(f"{kind}.tmp"), dtype=result or x.dtype)
         inputs = {"X": x} if y is None else {"X": x, "Y": y}
         block.append_op(type=kind, inputs=inputs, outputs={"Out": out}, attrs=attrs)
         return out

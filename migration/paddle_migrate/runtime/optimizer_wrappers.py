@@ -47,16 +47,23 @@ class LookaheadOptimizer:
         result = self.inner_optimizer.minimize(loss, startup_program=startup_program)
         start = (startup_program or paddle.static.default_startup_program()).global_block()
         with paddle.static.program_guard(loss.block.program, start.program):
-            step = paddle.static.create_global_var([1], 0, "int32", True, name="lookahead_step")
+            step, k, alpha = (
+                paddle.static.create_global_var([1], value, dtype, True, name=f"lookahead_{name}")
+                for name, value, dtype in (
+                    ("step", 0, "int32"),
+                    ("k", self.k, "int32"),
+                    ("alpha", self.alpha, "float32"),
+                )
+            )
             paddle.increment(step)
-            left = paddle.mod(step, paddle.full([1], self.k, "int32"))
+            left = paddle.mod(step, k)
             is_due = paddle.cast(left == 0, "float32")
             for fast in loss.block.all_parameters():
                 kind = {"shape": fast.shape, "dtype": fast.dtype, "persistable": True}
                 first = start.create_var(name=fast.name + "@SLOW", **kind)
                 start.append_op(type="assign", inputs={"X": fast.name}, outputs={"Out": first})
                 slow = loss.block.create_var(name=first.name, **kind)
-                paddle.assign(slow + (fast - slow) * (is_due * self.alpha), slow)
+                paddle.assign(slow + (fast - slow) * (is_due * alpha), slow)
                 paddle.assign(slow * is_due + fast * (1 - is_due), fast)
         return result
 

@@ -157,6 +157,12 @@ class LambOptimizer(FormulaOptimizer):
         self._beta1, self._beta2, self._epsilon = beta1, beta2, epsilon
         self._decay, self._is_exempt = lamb_weight_decay, exclude_from_weight_decay_fn
 
+    def _create_accumulators(self, block: Any, parameters: Any) -> None:
+        super()._create_accumulators(block, parameters)
+        for parameter in parameters:  # Nothing reads these, but 1.x's checkpoints hold them.
+            self._add_accumulator("beta1_pow_acc", parameter, fill_value=self._beta1, shape=[1])
+            self._add_accumulator("beta2_pow_acc", parameter, fill_value=self._beta2, shape=[1])
+
     def _change(self, weight: Tensor, gradient: Tensor, rate: Tensor, states: Any) -> Tensor:
         mean = running_mean(states[0], gradient, self._beta1)
         squares = running_mean(states[1], gradient * gradient, self._beta2)

@@ -12,8 +12,8 @@ from paddle import Tensor
 
 def with_layer_names(state: Any, parameters: Any) -> Any:
     """Rename keys such as batch_norm2d_0.w_0, which follow today's classes, in their order."""
-    today = r"(batch_norm\dd|p_re_lu|prelu|bilinear|padded_embedding|any_rank_instance_norm)_\d+\."
-    either = today + r"|(batch_norm|p_relu|bilinear_tensor_product|embedding|instance_norm)_\d+\."
+    today = r"(batch_norm\dd|p_re_lu|bilinear|padded_embedding|any_rank_instance_norm)_\d+\."
+    either = today + r"|(batch_norm|prelu|bilinear_tensor_product|embedding|instance_norm)_\d+\."
     saved, own = (
         list(dict.fromkeys(name.split(".")[0] for name in names if re.match(either, name)))
         for names in (state, [p.name for p in parameters or () if not p.stop_gradient])
@@ -70,3 +70,20 @@ class SavedState(paddle.optimizer.Optimizer):
         if value is None or list(value.shape) != tensor.shape:
             raise AssertionError(f"The saved state has no {tensor.name} of shape {tensor.shape}.")
         tensor.set_value(value)
+
+
+def model_average(
+    average_window_rate: float,
+    min_average_window: int = 10000,
+    max_average_window: int = 10000,
+    regularization: Any = None,
+    name: str | None = None,
+) -> Any:
+    """A ModelAverage that heeds do_model_average, and whose saved variables are 1.x's."""
+    found = paddle.static.default_main_program().global_block().all_parameters()
+    averaged = [parameter for parameter in found if parameter.do_model_average is not False]
+    windows = min_average_window, max_average_window
+    average = paddle.incubate.ModelAverage(average_window_rate, averaged, *windows, name)
+    for parameter in averaged:
+        average._get_accumulator("restore", parameter).persistable = False
+    return average

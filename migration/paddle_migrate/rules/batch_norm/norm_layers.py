@@ -3,8 +3,8 @@
 import ast
 from contextlib import suppress
 
-from ...analysis import layer_uses, order
-from ...analysis.signatures import Arguments
+from ...analysis import habits, layer_uses, order
+from ...analysis.signatures import Arguments, is_starred
 from ...errors import Unsure
 from ...job import Job, rule
 from ...text.patch import Piece
@@ -16,18 +16,15 @@ from ..names.mentions import is_derived_from
 _API = "fluid.dygraph.BatchNorm"
 _KEYWORDS = {"num_channels": "num_features", "param_attr": "weight_attr"}
 _KEPT = ("num_channels", "momentum", "epsilon", "param_attr", "bias_attr")
+_STATISTICS = ("moving_mean_name", "moving_variance_name")
 
 
 @rule()
 def fix(job: Job) -> None:
     calls = job.names.calls(_API)
-    mentions = [
-        node
-        for node, api in job.names.references
-        if api == _API and not any(call.func is node for call in calls)
-    ]
+    mentions = habits.batch_norm_mentions(job.source, job.names)
     # Code that tests for the class, or derives from it, would not know the new layers.
-    by_class = any(not isinstance(job.source.parent[node], ast.Assign) for node in mentions)
+    by_class = bool(calls or mentions) and habits.TESTS_FOR_BATCH_NORM in job.module.habits
     for call in calls:
         with job.attempt(call):
             arguments = job.arguments(call)
@@ -80,7 +77,7 @@ def _may_be_frozen(job: Job, arguments: Arguments) -> bool:
     given = (arguments[name] for name in ("param_attr", "bias_attr") if name in arguments)
     for attr in (value for argument in given for value in job.flow.values(argument)):
         api = job.names.called(attr)
-        if isinstance(attr, ast.Call) and api == "fluid.ParamAttr":
+        if isinstance(attr, ast.Call) and api == "fluid.ParamAttr" and not is_starred(attr):
             options = job.arguments(attr)
             rate = options.get("learning_rate", ast.Constant(1))
             moving = all(isinstance(v, ast.Constant) and v.value for v in job.flow.values(rate))
@@ -113,12 +110,15 @@ def _to_ranked(job: Job, call: ast.Call, arguments: Arguments) -> None:
     if _may_be_frozen(job, arguments) or not usual_type:
         raise Unsure("batch-norm-plain.unsynchronised")
     rank = layer_uses.rank(job, call)
-    staying = {name: value for name, value in arguments.items() if name in _KEPT}
+    keeps_names = habits.READS_NAMES in job.module.habits
+    kept = _KEPT + _STATISTICS * keeps_names
+    staying = {name: value for name, value in arguments.items() if name in kept}
     for name, value in arguments.items():
         if name not in staying:
             job.edit.drop(call, value)
     new = f"paddle.nn.BatchNorm{rank}D"
-    row = renames.Rename(new, _KEYWORDS, positional=1 + ("name_scope" in arguments))
+    maker = f"{job.helper('named_batch_norm')}({new})" if keeps_names else new
+    row = renames.Rename(maker, _KEYWORDS, positional=1 + ("name_scope" in arguments))
     renames.apply(job, call, row, staying)
     if "data_layout" in arguments:
         job.edit.append(call, "data_format", *job.edit.copy(arguments["data_layout"]))
@@ -130,8 +130,6 @@ def _to_ranked(job: Job, call: ast.Call, arguments: Arguments) -> None:
         job.report(flag, "batch-norm.global-stats")
     if _is_set(arguments, "act"):
         _apply_activation(job, call, arguments["act"])
-    if _is_set(arguments, "moving_mean_name") or _is_set(arguments, "moving_variance_name"):
-        job.report(call, "batch-norm.statistics-names")
     job.report(call, "batch-norm.ranked", new=new)
 
 

@@ -10,8 +10,6 @@ from ...text.source import is_literal
 _GONE = {
     "sublayers": ("include_sublayers", 0),
     "named_sublayers": ("include_sublayers", 1),
-    "set_dict": ("include_sublayers", 1),
-    "load_dict": ("include_sublayers", 1),
     "run": ("return_merged", 8),
 }
 _TUNING = ("enable_sequential_execution", "remove_unnecessary_lock", "is_distribution")
@@ -27,9 +25,6 @@ def fix(job: Job) -> None:
             if given := keyword(call, name, None if method in own else position):
                 with job.attempt(call):
                     _drop(job, call, given, name)
-    for call in job.source.method_calls("set_dict", "load_dict"):
-        if given := keyword(call, "stat_dict"):
-            job.edit.name_argument(call, given, "state_dict")
     if not job.target.has_execution_strategy:
         _drop_settings(job)
     if job.target.has_dense_tensor and "recursive_sequence_lengths" not in own:

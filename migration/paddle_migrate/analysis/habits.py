@@ -1,0 +1,93 @@
+"""What one file does that matters for the others of its project, wherever they are used."""
+
+import ast
+import re
+
+from ..text.source import Source, is_literal, is_none
+from .flow import Flow
+from .names import Names
+from .signatures import is_starred, keyword
+
+READS_NAMES = "reads-names"
+"""It may depend on the names of layers and parameters."""
+UNNAMED_STATE = "unnamed-state"
+"""It makes a variable that checkpoints hold under a serial number."""
+TESTS_FOR_BATCH_NORM = "tests-for-batch-norm"
+"""It uses the class of the batch norm layer for more than making one."""
+
+_NAMES = ("name", "full_name", "_full_name", "_accumulators", "get_opti_var_name_list")
+_BY_NAME = re.compile(r"fluid\.((Parallel)?Executor|dygraph\.(TracedLayer|jit|ProgramTranslator))")
+_STATE = ("state_dict", "set_dict", "load_dict")
+
+
+def habits(source: Source, names: Names, flow: Flow) -> frozenset[str]:
+    found = {
+        READS_NAMES: _reads_names(source, names, flow),
+        UNNAMED_STATE: _has_unnamed_state(names),
+        TESTS_FOR_BATCH_NORM: any(
+            not isinstance(source.parent[node], ast.Assign)
+            for node in batch_norm_mentions(source, names)
+        ),
+    }
+    return frozenset(habit for habit, has_it in found.items() if has_it)
+
+
+def batch_norm_mentions(source: Source, names: Names) -> list[ast.expr]:
+    uses = (node for node, api in names.references if api == "fluid.dygraph.BatchNorm")
+    return [node for node in uses if getattr(source.parent[node], "func", None) is not node]
+
+
+def _reads_names(source: Source, names: Names, flow: Flow) -> bool:
+    def reads(*attributes: str) -> list[ast.Attribute]:
+        found = (node for name in attributes for node in flow.attributes[name])
+        return [n for n in found if isinstance(n.ctx, ast.Load) and not names.api(n)]
+
+    lookups = (call for name in ("getattr", "attrgetter") for call in flow.calls_named(name))
+    return (
+        any(n.attr != "name" or not _is_plain_object(flow, n.value) for n in reads(*_NAMES))
+        or any(getattr(text, "value", None) in _NAMES for call in lookups for text in call.args)
+        or any(isinstance(node.value, ast.Call | ast.Attribute) for node in reads("__name__"))
+        or any(_BY_NAME.match(api) for _, api in names.references)
+        or "keep_name_table" in source.code
+        or any(len(call.args) > 1 for call in names.calls(r"fluid\.load_dygraph"))
+        or not all(_goes_by_structure(source, names, flow, node) for node in reads(*_STATE))
+    )
+
+
+def _is_self(flow: Flow, node: ast.AST) -> bool:
+    return isinstance(node, ast.Name) and node.id == "self" and flow.owner(node) is not None
+
+
+def _is_plain_object(flow: Flow, node: ast.expr) -> bool:
+    """No class of the user's is a parameter, and neither are the command line's arguments."""
+    return _is_self(flow, node) or all(
+        flow.instance_of(value) or getattr(getattr(value, "func", 0), "attr", "") == "parse_args"
+        for value in flow.values(node)
+    )
+
+
+def _goes_by_structure(source: Source, names: Names, flow: Flow, method: ast.Attribute) -> bool:
+    """A layer's state is keyed by its attributes, and an optimizer's by names."""
+
+    def is_layer(node: ast.AST) -> bool:
+        cls = flow.owner(node) if _is_self(flow, node) else flow.instance_of(node)
+        bases = [names.api(base) or "" for one in flow.lineage(cls) for base in one.bases]
+        return any(api.startswith("fluid.dygraph.") for api in (*bases, names.called(node)))
+
+    call = source.parent[method]
+    if not isinstance(call, ast.Call) or call.func is not method or is_starred(call):
+        return False
+    by_structure = keyword(call, "use_structured_name", 2) or ast.Constant(True)
+    return (method.attr == "state_dict" or is_literal(by_structure, True)) and (
+        is_layer(method.value) or all(map(is_layer, flow.values(method.value)))
+    )
+
+
+def _has_unnamed_state(names: Names) -> bool:
+    def is_unnamed(call: ast.Call) -> bool:
+        kept = keyword(call, "persistable", 3) or ast.Constant(False)
+        name = keyword(call, "name", 5) or ast.Constant(None)
+        return is_starred(call) or (is_none(name) and not is_literal(kept, False))
+
+    made = names.calls(r"fluid\.layers\.create_global_var")
+    return bool(names.calls(r"fluid\.layers\.auc")) or any(map(is_unnamed, made))
