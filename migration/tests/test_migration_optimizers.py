@@ -122,7 +122,7 @@ def test_a_count_that_is_saved_reset_or_read_stays_in_the_program(more):
 
 
 def test_methods_of_an_unknown_object_are_left():
-    code = "fluid.CPUPlace()\noptions.set_dict(state)\nopt.minimize(loss, parameter_list=some)\n"
+    code = "fluid.CPUPlace()\noptions.set_lr(rate)\nopt.minimize(loss, parameter_list=some)\n"
     assert code.partition("\n")[2] in run(code).text
 
 

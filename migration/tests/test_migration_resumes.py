@@ -56,13 +56,18 @@ def test_what_another_file_does_decides_the_batch_norm(tmp_path, other, new):
     ("code", "is_wrapped"),
     [
         ("model.load_dict(state)", True),
-        ("class A(fluid.dygraph.Layer):\n    def set_dict(self, s):\n        super().set_dict(s)", True),
+        (
+            "class A(fluid.dygraph.Layer):\n    def set_dict(self, s):\n        super().set_dict(s)",
+            True,
+        ),
         ("class A:\n    def load_dict(self):\n        self.load_dict()\nA().load_dict()", False),
         ("optimizer = fluid.optimizer.Adam()\noptimizer.set_dict(state)", False),
     ],
 )
 def test_only_what_may_be_a_layer_is_loaded_strictly(code, is_wrapped):
-    once = migrate(f"import paddle.fluid as fluid\n{code}\nfluid.layers.sequence_pool(x)\n", "1.8").text
+    once = migrate(
+        f"import paddle.fluid as fluid\n{code}\nfluid.layers.sequence_pool(x)\n", "1.8"
+    ).text
     assert ("strictly(" in once) == is_wrapped
     assert migrate(once, "1.8").text == once
 

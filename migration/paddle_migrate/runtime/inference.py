@@ -104,10 +104,8 @@ def with_todays_operators(program: Any) -> Any:
                 elif result is None:
                     result = copy_operator(op)
                 if result is not None:
-                    name = (op.output("Out") if "Out" in op.output_names else op.output_arg_names)[
-                        0
-                    ]
-                    paddle.assign(result, block._var_recursive(name))
+                    names = op.output("Out") if "Out" in op.output_names else op.output_arg_names
+                    paddle.assign(result, block._var_recursive(names[0]))
             block.desc._remove_op(0, len(ops))
             for var in block.desc.all_vars():  # In 1.x a loaded weight was no parameter.
                 var.clear_is_parameter()

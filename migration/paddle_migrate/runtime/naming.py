@@ -28,7 +28,7 @@ def named_batch_norm(cls: Any) -> Any:
             moving_variance_name: Any = None,
             **kwargs: Any,
         ) -> None:
-            vars(self)["_names"] = [None, None, moving_mean_name, moving_variance_name]
+            self.__dict__["_names"] = [None, None, moving_mean_name, moving_variance_name]
             super().__init__(*args, **kwargs)
 
         def create_parameter(self, shape: Any, attr: Any = None, *more: Any, **options: Any) -> Any:
