@@ -29,6 +29,8 @@ class Fluid:
     """``row_conv`` does for a padded batch. Earlier releases took the number of steps."""
     backward_clears_the_tape: bool = True
     """No gradient passes through what was computed before the last ``backward()``."""
+    decays_in_place: bool = True
+    """In dygraph mode too, a step adds the decay to the gradients that it is given."""
     has_data: bool = False
     """``fluid.data``, beside ``fluid.layers.data``."""
 
@@ -93,6 +95,7 @@ _1_8 = replace(
     name="1.8",
     version="1.8.5",
     optimizers_take_a_clip=True,
+    decays_in_place=False,
     makes_unused_bias=True,
     sizes_row_filter_by_features=True,
     layers_share_one_mode=False,

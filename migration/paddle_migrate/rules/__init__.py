@@ -7,7 +7,7 @@ from .environment import aliases, modules, version
 from .gradients import accumulation, freezing, reading, tape
 from .modes import data_parallel, guard, seeds, set_up, static_variables, train_eval
 from .names import calls, lookups, methods, namespaces
-from .optimizers import constructors, optimizer_classes
+from .optimizers import constructors, optimizer_classes, raw_gradients
 from .scalars import integers, truth, zero_dim
 
 RULES = (
@@ -23,6 +23,7 @@ RULES = (
     clip_classes.fix,
     constructors.fix,
     optimizer_classes.fix,
+    raw_gradients.fix,
     norm_layers.fix,
     sync_flag.fix,
     loading.fix,

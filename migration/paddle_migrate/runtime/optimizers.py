@@ -14,17 +14,16 @@ from .saved_state import SavedState
 
 def spare_gradients(clip: Any, pairs: Any) -> Any:
     """Copies for a clip by global norm, which now overwrites the gradients that it is given."""
-    if not isinstance(getattr(clip, "clip", clip), paddle.nn.ClipGradByGlobalNorm):
-        return pairs
     copies = []
     for parameter, gradient in pairs:
-        if gradient is None or has_rows(gradient):
-            pass  # The clip merges the rows into a tensor of its own.
-        elif paddle.in_dynamic_mode():
-            gradient = paddle.scale(gradient)
-        elif hasattr(gradient, "desc"):
-            with gradient.block.program._optimized_guard([parameter, gradient]):
+        used = getattr(clip, "clip", clip) or getattr(parameter, "gradient_clip_attr", None)
+        is_clipped = gradient is not None and isinstance(used, paddle.nn.ClipGradByGlobalNorm)
+        if is_clipped and not has_rows(gradient):
+            if paddle.in_dynamic_mode():
                 gradient = paddle.scale(gradient)
+            elif hasattr(gradient, "desc"):
+                with gradient.block.program._optimized_guard([parameter, gradient]):
+                    gradient = paddle.scale(gradient)
         copies.append((parameter, gradient))
     return copies
 
@@ -91,6 +90,8 @@ class FluidOptimizer(SavedState):
 
     def apply_optimize(self, loss: Tensor, startup_program: Any, params_grads: Any) -> Any:
         if paddle.in_dynamic_mode():
+            if not self._accumulators:  # The caller may have emptied them, to start afresh.
+                getattr(self, "_already_create_accumulator", set()).clear()
             params_grads = spare_gradients(self._grad_clip, params_grads)
             return self._apply_optimize(loss, startup_program, params_grads)
         with paddle.static.program_guard(loss.block.program, startup_program):

@@ -13,15 +13,15 @@ def seed_initializers() -> None:
     usual = base.__call__
 
     def call(self: Any, *args: Any, **kwargs: Any) -> Any:
-        seed = paddle.static.default_main_program().random_seed
-        if not seed or not paddle.in_dynamic_mode():
-            return usual(self, *args, **kwargs)
-        state = paddle.get_rng_state()
-        paddle.seed(seed)
-        try:
-            return usual(self, *args, **kwargs)
-        finally:
-            paddle.set_rng_state(state)
+        if getattr(self, "_seed", None) == 0 and paddle.in_dynamic_mode():
+            self._seed = paddle.static.default_main_program().random_seed
+        return usual(self, *args, **kwargs)
 
     if usual.__qualname__ != call.__qualname__:
         base.__call__ = call
+
+
+def seeded(initializer: Any, seed: int) -> Any:
+    """Give an initializer a seed of its own, which its constructor no longer takes."""
+    initializer._seed = seed
+    return initializer

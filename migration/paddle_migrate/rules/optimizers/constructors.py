@@ -31,7 +31,7 @@ _SUCCESSORS = {
 _RENAMED_METHODS = {"clear_gradients": "clear_grad", "current_step_lr": "get_lr"}
 _SAME_ATTRIBUTES = {
     *("minimize", "backward", "apply_gradients", "state_dict", "get_opti_var_name_list"),
-    *("_grad_clip", "_parameter_list", "_accumulators", "_get_accumulator", "_name", "type"),
+    *("_grad_clip", "_parameter_list", "_get_accumulator", "_name", "type"),
 }
 
 

@@ -8,12 +8,45 @@ import ast
 from itertools import islice
 
 from ...analysis import order
+from ...analysis.flow import MOST
 from ...analysis.signatures import keyword
-from ...job import Job, once_per_file
+from ...job import Job, once_per_file, rule
 from ...text.source import is_none, receiver
 
 _READS = ("gradient", "_grad_ivar", "grad_name", "_grad_name", "grad_var_name", "grad")
+_SPARE = "spare_gradients"
 _CLEARS = ("clear_gradients", "clear_gradient")
+
+
+@rule()
+def fix(job: Job) -> None:
+    if job.target.clips_in_place:
+        _spare_from_direct_calls(job)
+    if job.releases[0].decays_in_place:
+        _report_decayed_reads(job)
+
+
+def _spare_from_direct_calls(job: Job) -> None:
+    for clip in job.names.calls(r"fluid\..*ClipByGlobalNorm"):
+        for call in job.flow.calls_of(clip):
+            name, mode = order.path(call.func), job.modes.at(call)
+            if name and len(call.args) == 1 and mode in (None, *job.target.clips_in_place):
+                with job.attempt(call):
+                    pairs = job.edit.span(call.args[0])
+                    job.edit.replace(call.args[0], f"{job.helper(_SPARE)}({name}, ", pairs, ")")
+                    job.report(call, "optimizer.spared")
+
+
+def _report_decayed_reads(job: Job) -> None:
+    source, reads = job.source, job.source.method_calls("gradient", "_grad_ivar")
+    if not reads or not job.names.calls(r"fluid\.regularizer\.\w+"):
+        return
+    steps = [s for s in job.optimizers.steps[:MOST] if not _clears_next(job, s)]
+    for step in (step for step in steps if not keyword(step, "grad_clip")):
+        for read in reads:
+            places = [read, *job.flow.callers(source.scope(read))[:MOST]]
+            if any(order.precedes(source, step, place) for place in places):
+                job.report(read, "optimizer.decayed-gradient")
 
 
 def may_matter(job: Job, optimizer: ast.Call) -> bool:
@@ -22,14 +55,17 @@ def may_matter(job: Job, optimizer: ast.Call) -> bool:
     is_fused = is_fused and not is_none(arguments.get("regularization"))
     in_place = job.target.clips_in_place
     is_clipped = (mode in in_place if mode else bool(in_place)) and _may_clip(job, optimizer)
-    if not is_fused and not is_clipped:
+    # In a static graph, another file may have left a clip on the parameters.
+    is_open = bool(in_place) and mode != "dygraph" and not job.plan.is_alone
+    if not (is_fused or is_clipped or is_open):
         return False
     uses = (use for use in job.optimizers.uses(optimizer) if use.attr in ("minimize", "backward"))
     steps = [job.source.parent[use] for use in uses]
     if not all(_drops_result(job, step) for step in steps):
         return True
     if mode != "dygraph":
-        return not job.plan.is_alone or _reads_gradients(job, None)
+        is_shown = job.plan.is_alone or not (is_fused or is_clipped)
+        return not is_shown or _reads_gradients(job, None)
     if (listed := arguments.get("parameter_list")) and _may_repeat(job, listed):
         return True
     if all(_clears_next(job, step) for step in steps):
