@@ -10,10 +10,15 @@ from ...job import Job, rule
 
 @rule()
 def fix(job: Job) -> None:
+    if job.flow.calls_named("seed_initializers"):
+        return
     stores = [use for use in job.flow.attributes["random_seed"] if isinstance(use.ctx, ast.Store)]
     seeds = [store for store in stores if job.is_old and _programs(job, store)]
     for seed in seeds[:1]:
         job.report(seed, "seed.other-numbers")
+    for store in (store for store in stores if job.is_old and _is_passed_in(job, store)):
+        if _may_be_dygraph(job, store):
+            _seed_initializers(job, store)
     for seed in seeds:
         # Dygraph mode read only the main program's.
         if "fluid.default_main_program" in _programs(job, seed) and _may_be_dygraph(job, seed):
@@ -39,9 +44,19 @@ def _in_dygraph(job: Job, seed: ast.Attribute) -> None:
         return job.report(seed, "seed.outside")
     if places != {"inside"}:
         job.report(seed, "seed.maybe-outside")
+    _seed_initializers(job, seed)
+
+
+def _is_passed_in(job: Job, store: ast.Attribute) -> bool:
+    """Whether the object, which may be a program, comes from a caller that is out of sight."""
+    values = job.flow.values(store.value)
+    return all(isinstance(value, ast.arg) and value.arg != "self" for value in values)
+
+
+def _seed_initializers(job: Job, seed: ast.Attribute) -> None:
     if not job.target.initializers_read_program_seed:
         with job.attempt(seed):
-            job.edit.after(statement, [f"{job.helper('seed_initializers')}()"])
+            job.edit.after(job.source.statement(seed), [f"{job.helper('seed_initializers')}()"])
             job.report(seed, "seed.initializers")
 
 

@@ -1,9 +1,12 @@
 """Optimizer classes that are chosen by their name or derived from, and what Adam's cannot keep."""
 
 import ast
+import sys
 from contextlib import suppress
+from itertools import takewhile
 
 from ...analysis import order
+from ...analysis.flow import MOST
 from ...analysis.signatures import keyword
 from ...errors import Unsure
 from ...job import Job, once_per_file, rule
@@ -15,6 +18,8 @@ _PRIVATE_HOOKS = (
     *("_create_optimization_pass", "_create_global_learning_rate", "_create_param_lr"),
     "_process_distribute_lookuptable",
 )
+_PARTS = (ast.expr, ast.comprehension, ast.keyword)
+_LIBRARIES = {*sys.stdlib_module_names, "numpy", "fluid", "paddle"}
 _ITERATORS = ("filter", "map", "iter", "reversed")
 
 
@@ -71,6 +76,26 @@ def _report_iterators(job: Job) -> None:
         values = job.flow.values(listed) if listed and job.modes.at(call) != "static" else []
         if listed and any(_is_iterator(job, value) for value in values):
             job.report(listed, "optimizer.iterator")
+    for listing in (
+        [] if job.plan.is_alone or not job.is_old else job.source.method_calls("parameters")
+    ):
+        statement = job.source.statement(listing)
+        around = takewhile(lambda node: isinstance(node, _PARTS), job.source.ancestors(listing))
+        for node in (node for node in around if _is_iterator(job, node)):
+            if _goes_to_another_file(job, node, statement):
+                job.report(node, "optimizer.iterator-passed-on")
+
+
+def _goes_to_another_file(job: Job, iterator: ast.AST, statement: ast.stmt) -> bool:
+    target = getattr(statement, "targets", [None])[0]
+    is_named = isinstance(target, ast.Name) and getattr(statement, "value", None) is iterator
+    for place in job.names.uses(target)[:MOST] if target and is_named else [iterator]:
+        call = job.source.parent[place]
+        call = job.source.parent[call] if isinstance(call, ast.keyword) else call
+        dotted = job.names.dotted(call.func) if isinstance(call, ast.Call) else None
+        if dotted and dotted.partition(".")[0] not in _LIBRARIES:
+            return True
+    return False
 
 
 def _is_iterator(job: Job, node: ast.AST) -> bool:

@@ -3,13 +3,12 @@
 import ast
 from collections import defaultdict
 
-from ...analysis import order
+from ...analysis import habits, order
 from ...analysis.signatures import keyword
 from ...errors import Unsure
 from ...job import Job, once_per_file
 from ...text.source import receiver
 
-SCHEDULE = r"fluid\.(layers\.\w+_(decay|warmup)|dygraph\.\w+(Decay|Warmup|Plateau))"
 _HOLDERS = (ast.Name, ast.Attribute)
 _CONVERSIONS = ("float", "int", "len")
 _ARITHMETIC = ("min", "max", "pow", "round", "abs")
@@ -114,8 +113,12 @@ def is_number(job: Job, node: ast.AST, depth: int = 0) -> bool:
 @once_per_file
 def _stores_a_schedule(job: Job, _: None) -> bool:
     """Whether one goes anywhere but to an optimizer or another schedule, as into the settings."""
+    if not job.plan.is_alone:
+        return habits.MAKES_SCHEDULES in job.module.habits
     parent = job.source.parent
-    places = (parent[node] for made in job.names.calls(SCHEDULE) for node in readers(job, made))
+    places = (
+        parent[node] for made in job.names.calls(habits.SCHEDULE) for node in readers(job, made)
+    )
     calls = (parent[place] if isinstance(place, ast.keyword) else place for place in places)
     return any(not job.names.called(call) for call in calls)
 

@@ -7,13 +7,12 @@ global norm overwrites them, and Momentum adds the decay within its kernel.
 import ast
 from itertools import islice
 
-from ...analysis import order
+from ...analysis import habits, order
 from ...analysis.flow import MOST
 from ...analysis.signatures import keyword
-from ...job import Job, once_per_file, rule
+from ...job import Job, rule
 from ...text.source import is_none, receiver
 
-_READS = ("gradient", "_grad_ivar", "grad_name", "_grad_name", "grad_var_name", "grad")
 _SPARE = "spare_gradients"
 _CLEARS = ("clear_gradients", "clear_gradient")
 
@@ -50,39 +49,26 @@ def _report_decayed_reads(job: Job) -> None:
 
 
 def may_matter(job: Job, optimizer: ast.Call) -> bool:
-    mode, arguments = job.modes.at(optimizer), job.arguments(optimizer)
+    mode, arguments, in_place = (
+        job.modes.at(optimizer),
+        job.arguments(optimizer),
+        job.target.clips_in_place,
+    )
     is_fused = job.names.called(optimizer) == "fluid.optimizer.Momentum" and mode != "dygraph"
     is_fused = is_fused and not is_none(arguments.get("regularization"))
-    in_place = job.target.clips_in_place
-    is_clipped = (mode in in_place if mode else bool(in_place)) and _may_clip(job, optimizer)
-    # In a static graph, another file may have left a clip on the parameters.
-    is_open = bool(in_place) and mode != "dygraph" and not job.plan.is_alone
-    if not (is_fused or is_clipped or is_open):
+    is_clipped = mode in in_place if mode else bool(in_place)
+    if not is_fused and not (is_clipped and habits.CLIPS_BY_GLOBAL_NORM in job.module.habits):
         return False
     uses = (use for use in job.optimizers.uses(optimizer) if use.attr in ("minimize", "backward"))
     steps = [job.source.parent[use] for use in uses]
     if not all(_drops_result(job, step) for step in steps):
         return True
-    if mode != "dygraph":
-        is_shown = job.plan.is_alone or not (is_fused or is_clipped)
-        return not is_shown or _reads_gradients(job, None)
     if (listed := arguments.get("parameter_list")) and _may_repeat(job, listed):
         return True
-    if all(_clears_next(job, step) for step in steps):
+    if mode == "dygraph" and all(_clears_next(job, step) for step in steps):
         return False
-    return not job.plan.is_alone or len(job.optimizers.steps) > 1 or _reads_gradients(job, None)
-
-
-def _may_clip(job: Job, optimizer: ast.Call) -> bool:
-    if job.names.calls(r"fluid\..*ClipByGlobalNorm"):
-        return True
-    given = keyword(optimizer, "grad_clip")
-    values = job.flow.values(given) if given else []
-    return (
-        (job.edit.others_append(optimizer, "grad_clip")
-        and not job.plan.is_alone)
-        or any(not is_none(value) and not job.names.called(value) for value in values)
-    )
+    is_used_again = mode != "static" and len(job.optimizers.steps) > 1
+    return is_used_again or habits.READS_GRADIENTS in job.module.habits
 
 
 def _drops_result(job: Job, step: ast.AST) -> bool:
@@ -92,11 +78,6 @@ def _drops_result(job: Job, step: ast.AST) -> bool:
         return isinstance(statement, ast.Expr)
     names = (name for t in statement.targets for name in getattr(t, "elts", [t]))
     return all(isinstance(name, ast.Name) and not job.names.uses(name) for name in names)
-
-
-@once_per_file
-def _reads_gradients(job: Job, _: None) -> bool:
-    return "@GRAD" in job.source.code or any(job.flow.attributes[name] for name in _READS)
 
 
 def _clears_next(job: Job, step: ast.AST) -> bool:

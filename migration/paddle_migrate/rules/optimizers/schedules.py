@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache
 from itertools import takewhile
 
-from ...analysis import order
+from ...analysis import habits, order
 from ...analysis.signatures import keyword
 from ...job import Job
 from ...mapping import loader, templates
@@ -84,7 +84,7 @@ def _scheduler_rows() -> dict[str, Row]:
 
 
 def is_schedule(job: Job, node: ast.AST) -> bool:
-    return bool(re.fullmatch(proofs.SCHEDULE, job.names.called(node)))
+    return bool(re.fullmatch(habits.SCHEDULE, job.names.called(node)))
 
 
 def step_by_hand(job: Job, optimizer: ast.Call, rate: ast.expr) -> None:
