@@ -39,8 +39,8 @@ class Planner:
             releases = (release,) if release else _common(s.releases for s in summaries)
             has_fluid = any(summary.imports_fluid for summary in summaries)
             outlines = {key: self.project.modules[key].outline for key in group if has_fluid}
-            training = timeline.follow(outlines, self._definition)
             habits = frozenset().union(*(summary.habits for summary in summaries))
+            training = timeline.follow(outlines, self._definition, self._importers)
             for key in group:
                 if has_fluid and len(group) > 1:
                     found[key] = Plan(

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from ..analysis import order
-from ..analysis.flow import Flow
+from ..analysis.flow import Flow, Origin
 from ..analysis.names import Names
 from ..analysis.signatures import keyword
 from ..text.source import Source, receiver
@@ -20,8 +20,18 @@ class Actors:
         self._source, self._names, self._flow = source, names, flow
 
     def _identity(self, node: ast.expr) -> object:
-        values = self._flow.values(node)
-        return order.path(node) or node if values == [node] else frozenset(values)
+        origins = self._origins(node)
+        is_lost = [origin.node for origin in origins] == [node]
+        return order.path(node) or node if is_lost else frozenset(origins)
+
+    def _origins(self, node: ast.AST, depth: int = 0) -> list[Origin]:
+        """``DataParallel`` stands for the model that it wraps."""
+        found = []
+        for origin in self._flow.origins(node):
+            is_wrapper = self._names.called(origin.node).endswith(".DataParallel") and depth < 3
+            inner = getattr(origin.node, "args", ()) if is_wrapper else ()
+            found += self._origins(inner[0], depth + 1) if inner else [origin]
+        return list(dict.fromkeys(found))
 
     def _receivers(self, *methods: str) -> list[ast.expr]:
         calls = self._source.method_calls(*methods)
@@ -46,12 +56,20 @@ class Actors:
         return [call.func for call in calls if not self.is_in_layer(call)]
 
     @cached_property
+    def _layers(self) -> set[object]:
+        return set(map(self._identity, (*self._listed, *self._switched)))
+
+    @cached_property
     def _models(self) -> set[object]:
         return set(map(self._identity, (*self._listed, *self._called)))
 
     def is_optimizer(self, node: ast.expr) -> bool:
         made = self._flow.values(node)
         return self._identity(node) in self._optimizers or any(map(self.makes_optimizer, made))
+
+    def is_layer(self, node: ast.expr) -> bool:
+        """Surer than ``is_model``, which takes any object that is called."""
+        return self._identity(node) in self._layers
 
     def is_model(self, node: ast.expr) -> bool:
         return self._identity(node) in self._models
@@ -103,7 +121,7 @@ class Actors:
         """In one function, or as attributes of one class."""
         groups: dict[ast.AST | None, set[object]] = defaultdict(set)
         for node in mentions:
-            made = self._flow.values(node)
+            made = self._origins(node)
             is_own = (order.path(node) or "").startswith("self.")
             for home in (self._source.scope(node), *[self._flow.owner(node)] * is_own):
                 groups[home].add(self._identity(node))
@@ -128,11 +146,22 @@ class Actors:
         return self._has_several((*outside, *self._switched, *self._called))
 
     def token(self, node: ast.expr) -> Token | None:
-        """None unless one call of this file makes the object."""
-        origins = self._flow.origins(node)
-        if len(origins) != 1 or not isinstance(origins[0].node, ast.Call):
+        """None unless this file makes the object, and the expression means no other beside it."""
+        origins = self._origins(node)
+        if not all(isinstance(origin.node, ast.Call) for origin in origins):
             return None
-        return tuple(map(self._source.end, (origins[0].node, *origins[0].via)))
+        if len(origins) > 1 and not self._has_one_value(node):
+            return None
+        return frozenset(tuple(map(self._source.end, (o.node, *o.via))) for o in origins)
+
+    def _has_one_value(self, node: ast.AST) -> bool:
+        """Whether a variable is only ever given new objects, as by the branches of an ``if``."""
+        if isinstance(node, ast.Name):
+            bindings = self._flow.reaching(node)
+        else:
+            bindings = [*self._flow.stores(node)] if isinstance(node, ast.Attribute) else []
+        made = (getattr(self._source.parent[binding], "value", None) for binding in bindings)
+        return bool(bindings) and all(isinstance(value, ast.Call) for value in made)
 
     def models_of(self, optimizer: ast.expr) -> tuple[frozenset[Token], ...]:
         """For each model that it trains, the objects whose clearing clears that model."""
@@ -171,11 +200,12 @@ class Actors:
     @cached_property
     def fresh_models(self) -> dict[ast.AST, Token]:
         """The calls that make a model, which starts with no gradients."""
-        found = {self._flow.values(node)[0]: self.token(node) for node in self._listed}
         return {
             made: token
-            for made, token in found.items()
-            if token and len(token) == 1 and isinstance(made, ast.Call) and self._is_new(made)
+            for node in self._listed
+            if (token := self.token(node))
+            for made, via in self._origins(node)
+            if not via and isinstance(made, ast.Call) and self._is_new(made)
         }
 
     def _is_new(self, made: ast.Call) -> bool:

@@ -10,7 +10,7 @@ Key = tuple[str, int]
 Resolver = Callable[[str, str], tuple[str, str] | None]
 """From a dotted name in a file, to the file that defines it and its name there."""
 _BUILT_IN = {name for kind in (dict, list, set, str) for name in dir(kind)} - {"__init__"}
-_ANYONE = e.Call()
+_ANYONE, _NOBODY = e.Call(), e.Call(method="")
 
 
 class Calls:
@@ -35,7 +35,8 @@ class Calls:
         if (file, call) not in self._targets:
             home, name = (call.dotted and self._resolve(file, call.dotted)) or ("", "")
             number = self._outlines[home].functions.get(name) if home in self._outlines else None
-            group = e.Call(method=call.method)
+            is_foreign = call.dotted and call.dotted[0] != "@" and not call.method
+            group = _NOBODY if is_foreign else e.Call(method=call.method)
             self._targets[file, call] = group if number is None else (home, number)
         return self._targets[file, call]
 

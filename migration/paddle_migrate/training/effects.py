@@ -34,9 +34,11 @@ class Effects:
                 if self._trains_several or EVERYTHING in state.cleared:
                     return state.with_cleared({(file, token)})
                 return State(evaluating=state.evaluating, evaluated=state.evaluated)
-            case e.NewOptimizer(token=token, has_momentum=has_momentum, decays=decays):
+            case e.NewOptimizer(place=place, has_momentum=has_momentum, decays=decays):
                 decays = decays or self._has_own_decay
-                return state.without_cleared({THE_OPTIMIZER, (file, token)})._replace(
+                marks = state.cleared.union(*(known for _, known in state.added))
+                same = {m for m in marks if _is_made_at(m, file, place)}
+                return state.without_cleared({THE_OPTIMIZER, *same})._replace(
                     optimizers=min(state.optimizers + 1, 2),
                     coasts=state.coasts or has_momentum or decays,
                     frozen=state.frozen if decays else frozenset(),
@@ -97,6 +99,10 @@ class Effects:
             self.give([place], Verdict.KEEPS_ITS_GRADIENT)
         is_stopped = freeze.site[0] == "stop_gradient"
         return state._replace(frozen=state.frozen | {place}) if is_stopped else state
+
+
+def _is_made_at(mark: Mark, file: str, place: int) -> bool:
+    return not isinstance(mark, str) and mark[0] == file and any(o[0] == place for o in mark[1])
 
 
 def _names(conditions: Iterable[e.Condition]) -> set[str]:

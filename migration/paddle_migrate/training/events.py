@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-Token = tuple[int, ...]
+Origin = tuple[int, ...]
 """Where in its file an object is made, with the calls that returned it."""
+Token = frozenset[Origin]
+"""One object, which is made in one of these places."""
 Site = tuple[str, int]
 """An attribute's name, and its place among the file's attributes of that name."""
 Condition = tuple[str, bool]
@@ -30,7 +32,7 @@ class Step(NamedTuple):
 
 
 class NewOptimizer(NamedTuple):
-    token: Token
+    place: int
     has_momentum: bool
     decays: bool
 
@@ -102,6 +104,8 @@ class Outline:
     methods: list[tuple[str, int]] = field(default_factory=list)
     passed: list[Call] = field(default_factory=list)
     """What it hands on as a value, so that anyone may call it."""
+    trains_or_switches: bool = False
+    """Whether it has a backward pass, a ``train()`` or an ``eval()``."""
     trains_several: bool = False
     runs_several: bool = False
     has_batch_norm: bool = False

@@ -20,6 +20,7 @@ _LIBRARIES = {"fluid", "paddle", "numpy", "scipy", *sys.stdlib_module_names}
 _REGIONS = {
     "fluid.dygraph.guard": e.Region("guard", ()),
     "fluid.dygraph.no_grad": e.Region("no_grad", ()),
+    "fluid.dygraph._switch_tracer_mode_guard_": e.Region("no_grad", ()),
 }
 _JUMPS = {
     ast.Break: e.Jump("break"),
@@ -51,6 +52,7 @@ class _Reader:
         for node, action in self._actions():
             self._add(node, action)
             found.acting.add(self._number(node))
+            found.trains_or_switches |= isinstance(action, e.Backward | e.Switch)
         taken = {at for listed in self._events.values() for at, _ in listed}
         fresh = set(map(source.end, self._actors.fresh_models))
         for call in source.all(ast.Call):
@@ -121,7 +123,7 @@ class _Reader:
         is_bare = len(made.args) < 3 and not is_starred(made)
         decays = not is_bare or not is_none(keyword(made, "regularization"))
         has_momentum = self._names.called(made) not in _STILL
-        return e.NewOptimizer((self._source.end(made),), has_momentum, decays)
+        return e.NewOptimizer(self._source.end(made), has_momentum, decays)
 
     def _conditions(self, node: ast.AST) -> tuple[e.Condition, ...]:
         found, scope = [], self._source.scope(node)
@@ -135,6 +137,8 @@ class _Reader:
         return tuple(found)
 
     def _callee(self, function: ast.expr) -> e.Call | None:
+        if self._is_of_a_library(function):
+            return None
         head = function
         while isinstance(head, ast.Attribute):
             head = head.value
@@ -144,9 +148,12 @@ class _Reader:
         bindings = self._names.bindings(head.id, head)
         if head is function and len(bindings) == 1 and isinstance(bindings[0], Function):
             return e.Call(function=self._numbers[bindings[0]])
-        for _, dotted in references.of(self._source, self._names, head):
-            return None if dotted.partition(".")[0] in _LIBRARIES else e.Call(dotted, method)
-        return e.Call(method=method) if bindings else None
+        if not bindings or isinstance(bindings[0], ast.alias | ast.ClassDef | Function):
+            dotted = next(references.of(self._source, self._names, head), (None, None))[1]
+            return e.Call(dotted, method) if dotted else None
+        if method is None and self._found.acting and self._actors.is_layer(function):
+            return e.Call(method="forward")
+        return e.Call(self._names.dotted(function), method)
 
     def _find_kept(self) -> None:
         source, slices, actors = self._source, self._slices, self._actors
@@ -156,8 +163,11 @@ class _Reader:
                 if isinstance(binding, ast.Name | ast.Call) and self._runs_code(binding):
                     self._kept[source.statement(binding)] = "kept"
         # What is computed for a function that trains, or for another method.
+        evaluations = {id(source.block(source.statement(c))) for c in source.method_calls("eval")}
         for switch in source.method_calls("train"):
             statement = source.statement(switch)
+            if id(source.block(statement)) not in evaluations:
+                continue
             later = source.block(statement)[source.position(statement) + 1 :][:20]
             calls = (call for other in later for call in source.within(other, ast.Call))
             for _, binding in slices.edges(c for c in calls if self._callee(c.func)):
@@ -169,10 +179,21 @@ class _Reader:
                 self._kept[store] = "stored"
 
     def _runs_code(self, binding: ast.AST) -> bool:
-        values = self._slices.value(binding)
-        parts = (part for value in values for part in self._slices.parts(value))
-        is_loop = isinstance(self._source.statement(binding), ast.For)
-        return not is_loop and any(isinstance(p, ast.Call) and self._callee(p.func) for p in parts)
+        """Whether it calls a model, a method of one, or a function that is given one."""
+        actors, values = self._actors, self._slices.value(binding)
+        for call in (part for value in values for part in self._slices.parts(value)):
+            if isinstance(call, ast.Call) and not self._is_of_a_library(call.func):
+                given = (*call.args, *(k.value for k in call.keywords))
+                given += (call.func.value,) if isinstance(call.func, ast.Attribute) else ()
+                held = (v for v in given if isinstance(v, ast.Name | ast.Attribute))
+                if actors.calls_an_object(call) or any(
+                    order.path(value) == "self" or actors.is_layer(value) for value in held
+                ):
+                    return True
+        return False
+
+    def _is_of_a_library(self, function: ast.expr) -> bool:
+        return (self._names.dotted(function) or "").partition(".")[0] in _LIBRARIES
 
     def _runs_a_model(self, binding: ast.AST) -> bool:
         return any(map(self._has_model_call, self._slices.value(binding)))
@@ -233,10 +254,14 @@ class _Reader:
                 bindings = self._names.bindings(node.id, node)[:1]
                 is_code = any(isinstance(b, Function | ast.alias) for b in bindings)
             else:
-                is_code = order.path(node) is not None
+                is_own = isinstance(node, ast.Attribute) and order.path(node.value) == "self"
+                is_code = is_own or (isinstance(node, ast.Attribute) and self._is_imported(node))
             if is_code and (callee := self._callee(node)):
-                found.passed.append(callee)
+                found.passed.append(callee._replace(method=None) if callee.dotted else callee)
         found.passed = list(dict.fromkeys(found.passed))
+
+    def _is_imported(self, node: ast.expr) -> bool:
+        return bool(self._names.dotted(node))
 
     def _values(self) -> Iterator[ast.expr]:
         """The places where a function may be handed on."""

@@ -24,11 +24,15 @@ def passes(source: Source, flow: Flow, actors: Actors) -> dict[Site, ast.Call]:
     found = {}
     for site, call in _calls(source, flow, "backward"):
         assert isinstance(call.func, ast.Attribute)
-        is_alone = isinstance(source.parent[call], ast.Expr) and len(call.args) < 3
+        is_alone = isinstance(source.parent[call], ast.Expr) and _has_training(source)
         is_foreign = keyword(call, "loss") or actors.is_optimizer(call.func.value)
         if (is_alone or not call.args) and not is_foreign and not flow.callee(call):
             found[site] = call
     return found
+
+
+def _has_training(source: Source) -> bool:
+    return "BackwardStrategy" in source.code or bool(source.method_calls("minimize"))
 
 
 def switches(source: Source, flow: Flow, actors: Actors) -> dict[Site, ast.Call]:

@@ -1,6 +1,7 @@
 """The statements of a function from which a tensor is computed, so that gradients reach them."""
 
 import ast
+from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -9,8 +10,8 @@ from ..analysis.names import Names
 from ..text.source import Source
 
 _CUTS = {"numpy", "detach", "gradient", "shape", "dtype", "float", "int", "len", "range"}
-_MOST = 200
-"""Statements, which keeps the time linear."""
+_MOST = 64
+"""The nearest statements that are followed, which keeps the time linear."""
 
 
 class Edge(NamedTuple):
@@ -27,6 +28,9 @@ class Slices:
         function = getattr(node, "func", node)
         name = getattr(function, "attr", None) or (function is not node and _id(function))
         if name in _CUTS or self._names.called(node).startswith("numpy."):
+            return
+        if isinstance(node, ast.Name | ast.Constant):
+            yield node
             return
         yield node
         for child in ast.iter_child_nodes(node):
@@ -51,9 +55,11 @@ class Slices:
 
     def edges(self, roots: Iterable[ast.AST]) -> list[Edge]:
         """Each variable that the roots depend on, with each assignment or ``append`` to it."""
-        pending, seen, found = list(roots), set[ast.AST](), []
+        pending, seen, found = deque(roots), set[ast.AST](), []
         while pending and len(seen) < _MOST:
-            for use in (part for part in self.parts(pending.pop()) if isinstance(part, ast.Name)):
+            for use in (
+                part for part in self.parts(pending.popleft()) if isinstance(part, ast.Name)
+            ):
                 for binding in self._sources(use):
                     found.append(Edge(use, binding))
                     if binding not in seen:

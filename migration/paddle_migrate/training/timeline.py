@@ -1,7 +1,7 @@
 """Follows every path through the outlines of some files, from each function that starts one."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from functools import reduce
 
 from . import events as e
@@ -12,16 +12,19 @@ from .verdicts import Training, Verdict
 
 Exits = dict[str, State | None]
 """The state at each kind of jump out of the block that is being followed."""
-_MOST_STATES = 8
+_MOST_STATES = 32
 """A function that is entered in more different states is followed once, in all of them."""
 _DEEPEST = 40
 
 
-def follow(outlines: Mapping[str, e.Outline], resolve: Resolver) -> dict[str, Training]:
+def follow(
+    outlines: Mapping[str, e.Outline], resolve: Resolver, imported: Container[str] = ()
+) -> dict[str, Training]:
+    """A file that is not ``imported`` has no part in the programs that other files start."""
     found = list(outlines.values())
     effects = Effects(any(o.trains_several for o in found), any(o.has_own_decay for o in found))
-    if any(outline.acting for outline in found):
-        _Walk(outlines, Calls(outlines, resolve), effects).start()
+    if any(outline.trains_or_switches for outline in found):
+        _Walk(outlines, Calls(outlines, resolve), effects, imported).start()
     by_file: dict[str, dict[e.Site, set[Verdict]]] = defaultdict(dict)
     for (file, site), verdicts in effects.verdicts.items():
         by_file[file][site] = verdicts
@@ -41,15 +44,25 @@ def _joined(states: Iterable[State | None]) -> State | None:
 
 
 class _Walk:
-    def __init__(self, outlines: Mapping[str, e.Outline], calls: Calls, effects: Effects) -> None:
+    def __init__(
+        self,
+        outlines: Mapping[str, e.Outline],
+        calls: Calls,
+        effects: Effects,
+        imported: Container[str],
+    ) -> None:
+        self._imported = imported
         self._outlines, self._calls, self._effects = outlines, calls, effects
         self._results: dict[Key, dict[State, tuple[State | None, State | None]]] = defaultdict(dict)
+        self._entries: dict[Key, list[State]] = defaultdict(list)
+        """The states in which the current program has entered each function."""
         self._active: list[Key] = []
 
     def start(self) -> None:
         """Each module's body runs once. A function that nothing is seen to call may run often."""
         keys = sorted(key for key in self._calls.acting if not isinstance(key, e.Call))
         for key in (key for key in keys if key[1] == e.BODY):
+            self._entries.clear()
             self._enter(key, State(), {})
         called = {
             callee
@@ -59,15 +72,22 @@ class _Walk:
         }
         for file, number in sorted(keys, key=called.__contains__):
             if (file, number) not in self._results:
+                self._entries.clear()
                 self._loop(file, (e.Call(function=number),), State(), {})
+
+    def _is_near(self, key: Key | None, file: str) -> bool:
+        if key is None or key[0] in self._imported or key[0] == file:
+            return True
+        return any(key[0] == running for running, _ in self._active)
 
     def _enter(self, key: Key, state: State, exits: Exits) -> State | None:
         results = self._results[key]
         if key in self._active or len(self._active) > _DEEPEST:
             return state
-        if state not in results and len(results) >= _MOST_STATES:
-            state = _joined([state, next(reversed(results))]) or state
+        if state not in results and len(self._entries[key]) >= _MOST_STATES:
+            state = join(state, self._entries[key][-1]) or state
         if state not in results:
+            self._entries[key].append(state)
             inner: Exits = {}
             self._active.append(key)
             end = self._block(key[0], self._outlines[key[0]].blocks[key[1]], state, inner)
@@ -89,8 +109,9 @@ class _Walk:
         match event:
             case e.Call():
                 exits["raise"] = join(exits.get("raise"), state)
-                choices = self._calls.choices(file, event)
-                return _joined(self._enter(key, state, exits) if key else state for key in choices)
+                choices = [k for k in self._calls.choices(file, event) if self._is_near(k, file)]
+                ends = (self._enter(key, state, exits) if key else state for key in choices)
+                return _joined(ends) if choices else state
             case e.Jump(to=to):
                 exits[to] = join(exits.get(to), state)
                 return None

@@ -18,6 +18,7 @@ def fix(job: Job) -> None:
     switches = sites.switches(job.source, job.flow, job.module.actors)
     blocks = [node for node, api in job.names.references if api == "fluid.dygraph.no_grad"]
     overrides = [f for f in job.source.functions if _overrides_a_switch(job, f)]
+    switches = {site: c for site, c in switches.items() if job.modes.at(c) != "static"}
     if not (switches or blocks or overrides):
         return
     training, needing = job.module.training, list[ast.AST]()
