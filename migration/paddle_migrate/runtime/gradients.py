@@ -46,6 +46,8 @@ def replacing_without_hooks(loss: Any) -> Any:
     """Its backward() replaces each gradient that it reaches, as 1.x did. For Paddle 2.0."""
 
     def backward(retain_graph: bool = False) -> None:
+        if loss.stop_gradient:
+            return
         old = [(p, p.gradient()) for p in all_parameters() if p._grad_ivar() is not None]
         for parameter, _ in old:
             parameter.clear_gradient()

@@ -12,6 +12,7 @@ from ..analysis.signatures import keyword
 from ..text.source import Source, receiver
 from .events import Token
 
+_KEYWORDS = ("parameter_list", "parameters")
 _LISTS = ("parameters", "named_parameters")
 
 
@@ -134,8 +135,18 @@ class Actors:
     @property
     def trains_several(self) -> bool:
         """Whether it lists or clears the parameters of more than one model, or of a part of one."""
-        cleared = (r for r in self._receivers("clear_gradients") if self.is_model(r))
-        return self._has_several((*self._listed, *cleared))
+        cleared = (r for r in self._receivers("clear_gradients") if not self.is_optimizer(r))
+        return self._has_several((*self._listed, *cleared)) or any(
+            map(self._has_a_twin, self.fresh_models)
+        )
+
+    def _has_a_twin(self, made: ast.AST) -> bool:
+        """Whether its function gives another variable a model of the same class."""
+        source = self._source
+        name = getattr(getattr(made, "func", None), "id", "")
+        twins = self._flow.calls_named(name)[:32] if name else []
+        near = (source.statement(t) for t in twins if source.scope(t) is source.scope(made))
+        return len({path for statement in near for path in order.writes(statement)}) > 1
 
     @property
     def runs_several(self) -> bool:
@@ -167,7 +178,8 @@ class Actors:
         """For each model that it trains, the objects whose clearing clears that model."""
         found: list[frozenset[Token]] = []
         for made in self._flow.values(optimizer):
-            given = keyword(made, "parameter_list") if isinstance(made, ast.Call) else None
+            lists = (k.value for k in getattr(made, "keywords", ()) if k.arg in _KEYWORDS)
+            given = next(lists, None)
             owners = self._owners(given, 0) if given else None
             if not owners:
                 return ()

@@ -179,14 +179,15 @@ class _Reader:
                 self._kept[store] = "stored"
 
     def _runs_code(self, binding: ast.AST) -> bool:
-        """Whether it calls a model, a method of one, or a function that is given one."""
+        """Whether it calls a model, a method of one, or a function that may reach one."""
         actors, values = self._actors, self._slices.value(binding)
         for call in (part for value in values for part in self._slices.parts(value)):
             if isinstance(call, ast.Call) and not self._is_of_a_library(call.func):
                 given = (*call.args, *(k.value for k in call.keywords))
                 given += (call.func.value,) if isinstance(call.func, ast.Attribute) else ()
                 held = (v for v in given if isinstance(v, ast.Name | ast.Attribute))
-                if actors.calls_an_object(call) or any(
+                is_ours = self._flow.callee(call) and not self._flow.instance_of(call)
+                if is_ours or actors.calls_an_object(call) or any(
                     order.path(value) == "self" or actors.is_layer(value) for value in held
                 ):
                     return True
