@@ -17,6 +17,7 @@ extensions = [
     "sphinx_design",
     "sphinx_gallery.gen_gallery",
     "fluidbridge_docs.extension",
+    "fluidbridge_docs.differences",
     "fluidbridge_docs.mapping_table",
     "fluidbridge_docs.migration_rules",
 ]

@@ -19,6 +19,8 @@ from .examples import TOY, numbers
 MARK = "  # <-"
 """Ends each line that must be reported."""
 TODAY = ("2.6.2", "3.3.1")
+_FIRST = ("clipping", "gradients", "modes", "optimizers", "schedules", "checkpoints", "names")
+"""The subjects that matter most to training. The others follow by name."""
 _NUMBER = r"-?\d+\.?\d*(?:e[-+]?\d+)?"
 
 
@@ -84,10 +86,14 @@ def _migrated(code: str, release: str, target: str) -> Migration:
     return migrate(code, release.rpartition(".")[0], target)
 
 
+def _place(path: Path) -> tuple[int, str]:
+    return _FIRST.index(path.stem) if path.stem in _FIRST else len(_FIRST), path.stem
+
+
 @cache
 def subjects() -> list[Subject]:
     found = []
-    for path in sorted(PROOF.glob("differences/*.toml")):
+    for path in sorted(PROOF.glob("differences/*.toml"), key=_place):
         table = tomllib.loads(path.read_text("utf-8"))
         title = table.pop("title")
         listed = [Difference(path.stem, name, **entry) for name, entry in table.items()]

@@ -42,3 +42,14 @@ def table(head: Sequence[str], rows: Sequence[Sequence[nodes.entry]], css: str) 
     group += nodes.thead("", nodes.row("", *(cell(nodes.Text(title)) for title in head)))
     group += nodes.tbody("", *(nodes.row("", *row) for row in rows))
     return nodes.table("", group, classes=[css, "colwidths-auto"])
+
+
+def listing(caption: str, code: str, language: str) -> nodes.Node:
+    block = nodes.literal_block(code.rstrip(), code.rstrip(), language=language)
+    return nodes.container(
+        "",
+        nodes.caption(caption, caption),
+        block,
+        literal_block=True,
+        classes=["literal-block-wrapper"],
+    )

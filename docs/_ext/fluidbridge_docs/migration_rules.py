@@ -18,24 +18,13 @@ from paddle_migrate.catalog import Example, Rule, rules
 from paddle_migrate.cli.report import KINDS
 from proof.examples import Run, afters, before, numbers, rule_examples
 
-from .directive import BilingualDirective, cell, filled, table
+from .directive import BilingualDirective, cell, filled, listing, table
 
 _BEFORE = Text("Before", "迁移前")
 _AFTER = Text("After", "迁移后")
 _BY_HAND = Text("After your own edit", "手动修改后")
 _BADGES = {Kind.REWRITTEN: "kind-api", Kind.REVIEW: "kind-bug", Kind.MANUAL: "kind-silent"}
 _FIELDS = dict.fromkeys(("new", "api", "name", "model", "releases", "count", "version"), "…")
-
-
-def _listing(caption: str, code: str, language: str) -> nodes.Node:
-    block = nodes.literal_block(code.rstrip(), code.rstrip(), language=language)
-    return nodes.container(
-        "",
-        nodes.caption(caption, caption),
-        block,
-        literal_block=True,
-        classes=["literal-block-wrapper"],
-    )
 
 
 def _without_long_helpers(code: str) -> str:
@@ -61,8 +50,8 @@ class _Examples(BilingualDirective):
         listed = next((run for run in new if run.release == wanted), new[-1])
         code = listed.code if wanted == "3.3.1" else _without_long_helpers(listed.code)
         shown = [
-            _listing(self.say(_BEFORE), old.code, "python"),
-            _listing(self.say(_BY_HAND if example.by_hand else _AFTER), code, "python"),
+            listing(self.say(_BEFORE), old.code, "python"),
+            listing(self.say(_BY_HAND if example.by_hand else _AFTER), code, "python"),
         ]
         groups: list[list[Run]] = []
         try:
@@ -72,7 +61,7 @@ class _Examples(BilingualDirective):
                 group.append(run)
             for group in groups:
                 caption = self.output_caption(run.release for run in group)
-                shown.append(_listing(caption, group[0].recorded_output(), "text"))
+                shown.append(listing(caption, group[0].recorded_output(), "text"))
         except CannotRun as error:
             raise self.error(str(error)) from error
         return shown

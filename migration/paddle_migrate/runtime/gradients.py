@@ -48,6 +48,7 @@ def replacing_without_hooks(loss: Any) -> Any:
     def backward(retain_graph: bool = False) -> None:
         if loss.stop_gradient:
             return
+        is_spent = not retain_graph and not loss.is_leaf
         old = [(p, p.gradient()) for p in all_parameters() if p._grad_ivar() is not None]
         for parameter, _ in old:
             parameter.clear_gradient()
@@ -55,8 +56,7 @@ def replacing_without_hooks(loss: Any) -> Any:
         for parameter, gradient in old:
             if not isinstance(gradient, tuple) and not parameter.gradient().any():
                 parameter._grad_ivar().set_value(gradient)
-        if not retain_graph and not loss.is_leaf:
-            loss.stop_gradient = True  # In 1.x a second pass did nothing.
+        loss.stop_gradient = is_spent  # In 1.x a second pass did nothing.
 
     return types.SimpleNamespace(backward=backward) if paddle.is_tensor(loss) else loss
 

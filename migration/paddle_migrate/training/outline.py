@@ -187,8 +187,10 @@ class _Reader:
                 given += (call.func.value,) if isinstance(call.func, ast.Attribute) else ()
                 held = (v for v in given if isinstance(v, ast.Name | ast.Attribute))
                 is_ours = self._flow.callee(call) and not self._flow.instance_of(call)
-                if is_ours or actors.calls_an_object(call) or any(
-                    order.path(value) == "self" or actors.is_layer(value) for value in held
+                if (
+                    is_ours
+                    or actors.calls_an_object(call)
+                    or any(order.path(value) == "self" or actors.is_layer(value) for value in held)
                 ):
                     return True
         return False
