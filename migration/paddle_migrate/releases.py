@@ -16,6 +16,8 @@ class Fluid:
     layers_take_a_name: bool = True
     """A dygraph layer takes a name first, and finds its input's size when it is called."""
     optimizers_take_parameters: bool = False
+    optimizers_number_their_keys: bool = True
+    """A dygraph optimizer puts its class and a number into the keys of its state."""
     optimizers_take_a_clip: bool = False
     """If so, ``minimize`` takes none, and one parameter without a clip turns all clipping off."""
     sparse_adam_counts_from_two: bool = False
@@ -94,6 +96,7 @@ _1_8 = replace(
     _1_7,
     name="1.8",
     version="1.8.5",
+    optimizers_number_their_keys=False,
     optimizers_take_a_clip=True,
     decays_in_place=False,
     makes_unused_bias=True,

@@ -14,12 +14,16 @@ UNNAMED_STATE = "unnamed-state"
 """It makes a variable that checkpoints hold under a serial number."""
 TESTS_FOR_BATCH_NORM = "tests-for-batch-norm"
 """It uses the class of the batch norm layer for more than making one."""
+SPELLS_STATE_KEYS = "spells-state-keys"
+"""It writes out a key of an optimizer's state in the style of 1.7."""
 MAKES_SCHEDULES = "makes-schedules"
 READS_GRADIENTS = "reads-gradients"
 CLIPS_BY_GLOBAL_NORM = "clips-by-global-norm"
 
 SCHEDULE = r"fluid\.(layers\.\w+_(decay|warmup)|dygraph\.\w+(Decay|Warmup|Plateau))"
 _GRADIENTS = ("gradient", "_grad_ivar", "grad_name", "_grad_name", "grad_var_name", "grad")
+
+_OLD_KEY = re.compile(r"_[A-Z]\w+Optimizer_[\d%{]")
 _NAMES = ("name", "full_name", "_full_name", "_accumulators", "get_opti_var_name_list")
 _BY_NAME = re.compile(r"fluid\.((Parallel)?Executor|dygraph\.(TracedLayer|jit|ProgramTranslator))")
 _STATE = ("state_dict", "set_dict", "load_dict")
@@ -32,6 +36,7 @@ def habits(source: Source, names: Names, flow: Flow) -> frozenset[str]:
         READS_GRADIENTS: "@GRAD" in source.code or any(flow.attributes[n] for n in _GRADIENTS),
         CLIPS_BY_GLOBAL_NORM: any(api.endswith("ByGlobalNorm") for _, api in names.references),
         UNNAMED_STATE: _has_unnamed_state(names),
+        SPELLS_STATE_KEYS: "Optimizer_" in source.code and bool(_OLD_KEY.search(source.code)),
         TESTS_FOR_BATCH_NORM: any(
             not isinstance(source.parent[node], ast.Assign)
             for node in batch_norm_mentions(source, names)

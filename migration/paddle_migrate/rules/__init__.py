@@ -1,7 +1,7 @@
 """The rules. Each reads the file as it was and returns its changes, in any order."""
 
 from .batch_norm import norm_layers, sync_flag
-from .checkpoints import loading
+from .checkpoints import loading, state_keys
 from .clipping import across_files, clip_classes, minimize_clip, param_attr_clip, set_clip, sparse
 from .environment import aliases, modules, version
 from .gradients import accumulation, freezing, reading, tape
@@ -27,6 +27,7 @@ RULES = (
     norm_layers.fix,
     sync_flag.fix,
     loading.fix,
+    state_keys.fix,
     accumulation.fix,
     freezing.fix,
     reading.fix,

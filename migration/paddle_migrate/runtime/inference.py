@@ -122,6 +122,8 @@ def load_inference_model(
     dirname: str, executor: Any, model_filename: Any = None, params_filename: Any = None
 ) -> Any:
     """Load from 1.x's layout: a folder with the program and its variables."""
+    if not os.path.isdir(dirname):
+        raise ValueError(f"There is no folder {dirname}.")
     path = os.path.join(dirname, os.path.basename(model_filename or "__model__"))
     program = paddle.static.deserialize_program(paddle.static.load_from_file(path))
     program = with_todays_operators(program)

@@ -159,7 +159,8 @@ class LambOptimizer(FormulaOptimizer):
 
     def _create_accumulators(self, block: Any, parameters: Any) -> None:
         super()._create_accumulators(block, parameters)
-        for parameter in parameters:  # Nothing reads these, but 1.x's checkpoints hold them.
+        # Nothing reads these, but a file that holds all of a program's variables counts on them.
+        for parameter in () if paddle.in_dynamic_mode() else parameters:
             self._add_accumulator("beta1_pow_acc", parameter, fill_value=self._beta1, shape=[1])
             self._add_accumulator("beta2_pow_acc", parameter, fill_value=self._beta2, shape=[1])
 

@@ -64,7 +64,8 @@ def strictly(method: Any) -> Any:
         if unused:
             warnings.warn(f"The layer has no place for {unused}.", stacklevel=2)
 
-    if getattr(method, "__func__", method) is not paddle.nn.Layer.set_dict:
+    lenient = paddle.nn.Layer.set_dict, paddle.DataParallel.set_dict
+    if getattr(method, "__func__", method) not in lenient:
         return method
     return load.__get__(method.__self__) if hasattr(method, "__self__") else load
 
