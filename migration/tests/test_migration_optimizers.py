@@ -154,3 +154,35 @@ def test_adam_on_a_sparse_table_is_reported_only_for_releases_that_counted_diffe
     assert "adam-epsilon.sparse" in keys(run(code, "1.6"))
     assert "adam-epsilon.sparse" not in keys(run(code, "1.7"))
     assert "adam-epsilon.sparse" not in keys(run(code.replace("True", "False"), "1.6"))
+
+
+CLIPPED = "fluid.optimizer.SGD(0.1, ps, grad_clip=fluid.clip.GradientClipByGlobalNorm(1.0))"
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        training(SCHEDULE).replace("opt.minimize(loss)", "skip or opt.minimize(loss)"),
+        training(SCHEDULE).replace("opt.minimize(loss)", "[opt.minimize(x) for x in losses]"),
+        training("config['lr']", f"config['lr'] = {SCHEDULE}"),
+        training(before="ps = net.parameters()", after="ps += head.parameters()"),
+        STATIC.replace("exe.run(main)", "losses = [exe.run(main) for _ in batch]"),
+        STATIC.replace("exe.run(main)", "exe.run(main, fetch_list=['learning_rate'])"),
+        STATIC.replace("exe.run(main)", "exe.run(main, use_prune=True)"),
+        STATIC + "again(exe.run)\n",
+        STATIC + "print(fluid.global_scope().find_var(name))\n",
+        f"opt = {CLIPPED}\n{LOOP}".replace("opt.clear_gradients()", "log(w.gradient())"),
+        f"opt = {CLIPPED}\n{LOOP}".replace("opt.minimize(loss)", "log(opt.minimize(loss))"),
+    ],
+)
+def test_an_optimizer_keeps_its_ways_where_a_step_or_a_read_is_out_of_the_ordinary(code):
+    assert "optimizer.kept" in keys(run(code))
+
+
+def test_a_clip_whose_gradients_nobody_reads_stays_plain():
+    assert "optimizer.renamed" in keys(run(f"opt = {CLIPPED}\n{LOOP}"))
+
+
+def test_two_loops_step_one_scheduler():
+    text = run(training(SCHEDULE) + LOOP).text
+    assert (text.count("scheduler = "), text.count("scheduler.step()")) == (1, 2)

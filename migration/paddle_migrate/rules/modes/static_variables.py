@@ -12,7 +12,7 @@ from ...job import Job, rule
 from ...text.source import is_literal
 
 # Layers that have parameters keep their names. Other results are named after an operator.
-_RESULT = re.compile(r"(?!fc_|conv2d_|batch_norm_|embedding_)[a-z]\w*_\d+\.tmp_\d+(@GRAD)?")
+_RESULT = re.compile(r"(?!(\w+_)?(fc|conv2d|batch_norm|embedding)_\d)[a-z]\w*_\d+\.tmp_\d+(@GRAD)?")
 
 
 @rule()
