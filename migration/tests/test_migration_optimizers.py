@@ -3,6 +3,7 @@
 import pytest
 
 from paddle_migrate import migrate
+from paddle_migrate.analysis.habits import UNUSUAL_OPTIMIZER
 from paddle_migrate.module import Module
 from paddle_migrate.project.plan import Plan
 from paddle_migrate.releases import LATEST, SOURCES
@@ -94,9 +95,9 @@ def test_any_other_keeps_the_ways_of_fluid(code):
         (STATIC, False),
     ],
 )
-def test_what_another_module_can_reach_is_not_made_plain(code, is_plain):
+def test_what_an_unusual_module_can_reach_is_not_made_plain(code, is_plain):
     def made_plain(is_alone):
-        plan = Plan((SOURCES["1.8"],), is_alone=is_alone)
+        plan = Plan((SOURCES["1.8"],), is_alone=is_alone, habits=frozenset({UNUSUAL_OPTIMIZER}))
         return bool(constructors.fix(Module(Source(HEAD + code), plan, LATEST)).claimed)
 
     assert made_plain(is_alone=True)

@@ -51,7 +51,9 @@ def test_stop_gradient_needs_a_helper_only_if_it_is_cleared_after_a_use():
     opened = "x.stop_gradient = False"
     assert "static-variable.paths-kept" in keys(with_line(opened))
     assert "static-variable.paths-kept" not in keys(with_line(opened), "2.0")
-    assert "static-variable.paths-kept" not in keys(GRAPH.replace("hidden =", f"{opened}\nhidden ="))
+    assert "static-variable.paths-kept" not in keys(
+        GRAPH.replace("hidden =", f"{opened}\nhidden =")
+    )
 
 
 @pytest.mark.parametrize(
@@ -101,6 +103,30 @@ def test_what_another_file_gives_an_optimizer_counts(call, key, tmp_path):
         f"{HEAD}def train(settings, parameters):\n"
         "    optimizer = fluid.optimizer.SGD(settings['lr'], parameter_list=parameters)\n"
         "    optimizer.minimize(loss)\n"
+    )
+    results = migrate_files(sorted(tmp_path.iterdir()), Options("1.8", "3.3", write=False), map)
+    assert key in {at.finding.key for result in results for at in result.findings}
+
+
+@pytest.mark.parametrize(
+    ("use", "key"),
+    [
+        ("optimizer.clear_gradients()", "optimizer.renamed"),
+        ("print(optimizer.current_step_lr())", "optimizer.kept"),
+        ("print(getattr(optimizer, '_learning_rate'))", "optimizer.kept"),
+        ("optimizer.set_dict(state)", "optimizer.kept"),
+        ("optimizer.minimize(loss, parameter_list=some)", "optimizer.kept"),
+        ("trained.append(weight)", "optimizer.kept"),
+    ],
+)
+def test_an_optimizer_that_leaves_its_file_is_plain_if_every_file_uses_it_so(use, key, tmp_path):
+    (tmp_path / "main.py").write_text(
+        f"{HEAD}from solver import make\n{GUARD}    trained = net.parameters()\n"
+        f"    optimizer = make(0.1, trained)\n    optimizer.minimize(loss)\n    {use}\n"
+    )
+    (tmp_path / "solver.py").write_text(
+        f"{HEAD}def make(rate, parameters):\n"
+        "    return fluid.optimizer.SGD(rate, parameter_list=parameters)\n"
     )
     results = migrate_files(sorted(tmp_path.iterdir()), Options("1.8", "3.3", write=False), map)
     assert key in {at.finding.key for result in results for at in result.findings}

@@ -4,6 +4,7 @@ import ast
 import re
 
 from ..text.source import Source, is_literal, is_none
+from . import optimizer_uses
 from .flow import Flow
 from .names import Names
 from .signatures import is_starred, keyword
@@ -19,6 +20,9 @@ SPELLS_STATE_KEYS = "spells-state-keys"
 MAKES_SCHEDULES = "makes-schedules"
 READS_GRADIENTS = "reads-gradients"
 CLIPS_BY_GLOBAL_NORM = "clips-by-global-norm"
+UNUSUAL_OPTIMIZER = "unusual-optimizer"
+"""It may use an optimizer in a way that Paddle's own do not serve."""
+GRADIENTS_OUTLIVE_A_STEP = "gradients-outlive-a-step"
 
 SCHEDULE = r"fluid\.(layers\.\w+_(decay|warmup)|dygraph\.\w+(Decay|Warmup|Plateau))"
 _GRADIENTS = ("gradient", "_grad_ivar", "grad_name", "_grad_name", "grad_var_name", "grad")
@@ -35,6 +39,11 @@ def habits(source: Source, names: Names, flow: Flow) -> frozenset[str]:
         MAKES_SCHEDULES: any(re.fullmatch(SCHEDULE, api) for _, api in names.references),
         READS_GRADIENTS: "@GRAD" in source.code or any(flow.attributes[n] for n in _GRADIENTS),
         CLIPS_BY_GLOBAL_NORM: any(api.endswith("ByGlobalNorm") for _, api in names.references),
+        UNUSUAL_OPTIMIZER: optimizer_uses.is_unusual(source, names, flow)
+        or not all(_goes_by_structure(source, names, flow, m) for m in flow.attributes["set_dict"]),
+        GRADIENTS_OUTLIVE_A_STEP: not all(
+            optimizer_uses.clears_next(source, step) for step in source.method_calls("minimize")
+        ),
         UNNAMED_STATE: _has_unnamed_state(names),
         SPELLS_STATE_KEYS: "Optimizer_" in source.code and bool(_OLD_KEY.search(source.code)),
         TESTS_FOR_BATCH_NORM: any(

@@ -39,7 +39,7 @@ _SAME_ATTRIBUTES = {
 def fix(job: Job) -> None:
     calls = job.optimizers.constructors
     with suppress(Unsure), job.atomic():
-        if calls and _are_all_in_sight(job):
+        if calls and (proofs.is_used_plainly(job) or _are_all_in_sight(job)):
             for call in calls:
                 _move(job, call)
             return
@@ -68,7 +68,9 @@ def _arguments(job: Job, call: ast.Call) -> Arguments:
 def _move(job: Job, call: ast.Call) -> None:
     successor, arguments = _SUCCESSORS.get(job.names.called(call)), _arguments(job, call)
     rate = arguments.get("learning_rate")
-    if successor is None or _changes_own_decay(job, call) or not proofs.stays_here(job, call):
+    if successor is None or _changes_own_decay(job, call):
+        raise proofs.unproven()
+    if not proofs.is_used_plainly(job) and not proofs.stays_here(job, call):
         raise proofs.unproven()
     listed = arguments.get("parameter_list")
     if listed and _may_be_names(job, listed):
@@ -77,7 +79,7 @@ def _move(job: Job, call: ast.Call) -> None:
         raise proofs.unproven()
     if job.flow.attributes["_regularization_coeff"]:
         raise proofs.unproven()  # Momentum would read it once.
-    if rate and not proofs.is_number(job, rate):
+    if rate and not proofs.must_be_a_number(job, call) and not proofs.is_number(job, rate):
         schedules.step_by_hand(job, call, rate)
     for use in job.optimizers.uses(call):
         _adapt_use(job, use, listed)

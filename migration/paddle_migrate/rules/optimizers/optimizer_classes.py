@@ -1,12 +1,12 @@
 """Optimizer classes that are chosen by their name or derived from, and what Adam's cannot keep."""
 
 import ast
-import sys
 from contextlib import suppress
 from itertools import takewhile
 
 from ...analysis import order
 from ...analysis.flow import MOST
+from ...analysis.optimizer_uses import LIBRARIES
 from ...analysis.signatures import keyword
 from ...errors import Unsure
 from ...job import Job, once_per_file, rule
@@ -19,7 +19,6 @@ _PRIVATE_HOOKS = (
     "_process_distribute_lookuptable",
 )
 _PARTS = (ast.expr, ast.comprehension, ast.keyword)
-_LIBRARIES = {*sys.stdlib_module_names, "numpy", "fluid", "paddle"}
 _ITERATORS = ("filter", "map", "iter", "reversed")
 
 
@@ -93,7 +92,7 @@ def _goes_to_another_file(job: Job, iterator: ast.AST, statement: ast.stmt) -> b
         call = job.source.parent[place]
         call = job.source.parent[call] if isinstance(call, ast.keyword) else call
         dotted = job.names.dotted(call.func) if isinstance(call, ast.Call) else None
-        if dotted and dotted.partition(".")[0] not in _LIBRARIES:
+        if dotted and dotted.partition(".")[0] not in LIBRARIES:
             return True
     return False
 

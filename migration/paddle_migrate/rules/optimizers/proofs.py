@@ -3,13 +3,11 @@
 import ast
 from collections import defaultdict
 
-from ...analysis import habits, order
+from ...analysis import habits, optimizer_uses, order
 from ...analysis.signatures import keyword
 from ...errors import Unsure
 from ...job import Job, once_per_file
-from ...text.source import receiver
 
-_HOLDERS = (ast.Name, ast.Attribute)
 _CONVERSIONS = ("float", "int", "len")
 _ARITHMETIC = ("min", "max", "pow", "round", "abs")
 
@@ -64,6 +62,17 @@ def _globals(job: Job, name: str) -> list[ast.AST]:
     return job.names.bindings(name, job.source.tree)
 
 
+def is_used_plainly(job: Job) -> bool:
+    """Whether no file of a project does anything with an optimizer that has changed."""
+    return not job.plan.is_alone and habits.UNUSUAL_OPTIMIZER not in job.module.habits
+
+
+def must_be_a_number(job: Job, optimizer: ast.Call) -> bool:
+    """In dygraph mode, fluid took no other rate than a float or a schedule."""
+    is_shown = not job.plan.is_alone and habits.MAKES_SCHEDULES not in job.module.habits
+    return is_shown and job.modes.at(optimizer) == "dygraph"
+
+
 def stays_here(job: Job, optimizer: ast.Call) -> bool:
     """Whether the file steps it, and all else that happens to it is the use of an attribute."""
     parents = (job.source.parent[node] for node in readers(job, optimizer))
@@ -100,6 +109,8 @@ def is_number(job: Job, node: ast.AST, depth: int = 0) -> bool:
             if 0 < len(given) == len(made) <= 4:
                 return are_numbers(*given)
     values = job.flow.values(node)
+    if all(isinstance(value, ast.alias) for value in values):
+        return not job.plan.is_alone and not _stores_a_schedule(job, None)
     if values != [node]:
         # Another module may pass or set something else.
         return job.plan.is_alone and are_numbers(*values)
@@ -146,14 +157,7 @@ def _is_tensor(job: Job, node: ast.AST, depth: int = 0) -> bool:
 
 @once_per_file
 def _changed(job: Job, _: None) -> set[ast.AST]:
-    source = job.source
-    changers = source.method_calls("append", "extend", "insert", "remove", "pop", "clear")
-    found = {value for call in changers for value in job.flow.values(receiver(call))}
-    for target in (statement.target for statement in source.all(ast.AugAssign)):
-        found.update(job.flow.values(target) if isinstance(target, _HOLDERS) else ())
-    for item in source.all(ast.Subscript):
-        found.update(() if isinstance(item.ctx, ast.Load) else job.flow.values(item.value))
-    return found
+    return optimizer_uses.changed(job.source, job.flow)
 
 
 def is_changed(job: Job, listed: ast.AST) -> bool:

@@ -9,12 +9,13 @@ from itertools import islice
 
 from ...analysis import habits, order
 from ...analysis.flow import MOST
+from ...analysis.optimizer_uses import clears_next
 from ...analysis.signatures import keyword
 from ...job import Job, rule
 from ...text.source import is_none, receiver
+from . import proofs
 
 _SPARE = "spare_gradients"
-_CLEARS = ("clear_gradients", "clear_gradient")
 
 
 @rule()
@@ -40,7 +41,7 @@ def _report_decayed_reads(job: Job) -> None:
     source, reads = job.source, job.source.method_calls("gradient", "_grad_ivar")
     if not reads or not job.names.calls(r"fluid\.regularizer\.\w+"):
         return
-    steps = [s for s in job.optimizers.steps[:MOST] if not _clears_next(job, s)]
+    steps = [s for s in job.optimizers.steps[:MOST] if not clears_next(job.source, s)]
     for step in (step for step in steps if not keyword(step, "grad_clip")):
         for read in reads:
             places = [read, *job.flow.callers(source.scope(read))[:MOST]]
@@ -65,7 +66,10 @@ def may_matter(job: Job, optimizer: ast.Call) -> bool:
         return True
     if (listed := arguments.get("parameter_list")) and _may_repeat(job, listed):
         return True
-    if mode == "dygraph" and all(_clears_next(job, step) for step in steps):
+    if not proofs.stays_here(job, optimizer):
+        later = habits.GRADIENTS_OUTLIVE_A_STEP if mode != "static" else habits.READS_GRADIENTS
+        return later in job.module.habits
+    if mode == "dygraph" and all(clears_next(job.source, step) for step in steps):
         return False
     is_used_again = mode != "static" and len(job.optimizers.steps) > 1
     return is_used_again or habits.READS_GRADIENTS in job.module.habits
@@ -78,13 +82,6 @@ def _drops_result(job: Job, step: ast.AST) -> bool:
         return isinstance(statement, ast.Expr)
     names = (name for t in statement.targets for name in getattr(t, "elts", [t]))
     return all(isinstance(name, ast.Name) and not job.names.uses(name) for name in names)
-
-
-def _clears_next(job: Job, step: ast.AST) -> bool:
-    statement = job.source.statement(step)
-    following = job.source.block(statement)[job.source.position(statement) + 1 :][:1]
-    called = (getattr(getattr(s, "value", None), "func", None) for s in following)
-    return any(getattr(function, "attr", "") in _CLEARS for function in called)
 
 
 def _may_repeat(job: Job, listed: ast.expr) -> bool:
@@ -102,7 +99,7 @@ def _may_repeat(job: Job, listed: ast.expr) -> bool:
         receiver(p) for p in parts if isinstance(p, ast.Call) and "." in (order.path(p.func) or "")
     ]
     if len(parts) < 2:
-        return False
+        return not job.plan.is_alone and not owners
     made = [value for owner in owners for value in job.flow.values(owner)]
     return len(set(made)) < len(parts) or not all(_is_built_apart(job, value) for value in made)
 
