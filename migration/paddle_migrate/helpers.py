@@ -21,7 +21,7 @@ ADVICE = "ADVICE"
 MODULES = {
     **{name: name for name in ("paddle", "collections", "contextlib", "math", "os", "pickle")},
     **{name: name for name in ("copy", "random", "re", "sys", "time", "types", "yaml")},
-    **{name: name for name in ("gc", "warnings", "weakref")},
+    **{name: name for name in ("gc", "operator", "warnings", "weakref")},
     "np": "numpy",
 }
 """What new code may use, and the module that each name stands for."""

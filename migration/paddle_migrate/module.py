@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from . import helpers
 from .analysis import habits, signatures
 from .analysis.flow import Flow
+from .analysis.kind_terms import Types
 from .analysis.mode import Modes
 from .analysis.names import Names
 from .analysis.network import Network
@@ -43,6 +44,10 @@ class Module:
             self._answers[question] = answer()
         found: _T = self._answers[question]
         return found
+
+    @cached_property
+    def types(self) -> Types:
+        return Types(self.source, self.names, self.flow, self.plan.kinds)
 
     @cached_property
     def releases(self) -> Releases:

@@ -104,6 +104,9 @@ class Names(Bindings):
         is_sure = all(map(is_fluid, self._stars)) and name not in _GIVEN
         return f"{self._stars[-1]}.{name}" if is_sure else None
 
+    def is_builtin(self, name: ast.Name) -> bool:
+        return name.id in _GIVEN and not self.bindings(name.id, name)
+
     def meanings(self, bindings: list[ast.AST]) -> dict[str | None, None]:
         """The dotted names that a variable is given, in order. None stands for any other value."""
         if bindings and id(bindings) not in self._meanings:

@@ -18,9 +18,11 @@ Path = tuple[int | None, ...]
 _ENDS = re.compile(
     r"float|int|bool|print|round|str|numpy\.(mean|sum|ravel|reshape|isnan|isfinite|average|hstack)"
     r"|math\.\w+|fluid\.(gradients|backward\.append_backward|layers\.(mean|reshape|Print))"
-    r"|fluid\.layers\.fill_constant"
     r"|.*\.(minimize|backward|format|scale_loss)"
 )
+# These take sizes and bounds, with a dimension or without. Only the second have a tensor first.
+_CREATES = re.compile(r"fluid\.layers\.(fill_constant|range|zeros|ones|\w+_random)")
+_SHAPES = re.compile(r"fluid\.layers\.(reshape|expand|(strided_)?slice|sequence_mask)")
 _ATTRIBUTES_END = (
     *("backward", "item", "mean", "sum", "reshape", "ravel", "flatten", "dtype", "block"),
     *("stop_gradient", "persistable"),
@@ -116,6 +118,9 @@ class ScalarUses:
             return value is keyword(call, "fetch_list", 2) and self.are_harmless(call, path)
         if name.endswith(".append") and isinstance(holder := receiver(call), ast.Name):
             return all(self.are_harmless(use, (None, *path)) for use in self._names.uses(holder))
+        is_first = value is next(iter((*call.args, *(k.value for k in call.keywords))), None)
+        if _CREATES.fullmatch(name) or (_SHAPES.fullmatch(name) and not is_first):
+            return True
         if path:
             if name in ("sum", "fluid.layers.sum", "fluid.layers.sums"):
                 return len(path) == 1 and self.are_harmless(call)

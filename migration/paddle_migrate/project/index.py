@@ -11,6 +11,8 @@ from typing import NamedTuple
 from ..analysis import clip_routes, habits, references, units
 from ..analysis.bindings import bound_name
 from ..analysis.flow import Flow
+from ..analysis.kind_terms import Terms
+from ..analysis.kinds import Statement
 from ..analysis.names import Names, is_fluid
 from ..analysis.release import possible_releases
 from ..releases import Releases
@@ -76,6 +78,9 @@ class Summary:
     habits: frozenset[str] = frozenset()
     routes: clip_routes.Routes = field(default_factory=clip_routes.Routes)
     outline: Outline = field(default_factory=Outline)
+    statements: list[Statement] = field(default_factory=list)
+    """Where its tensors go."""
+    asked: set[str] = field(default_factory=set)
 
     @cached_property
     def stars(self) -> list[Import]:
@@ -109,6 +114,8 @@ def summarize(source: Source, path: str, infer_release: bool) -> Summary:
     summary.habits = habits.habits(source, names, flow)
     summary.routes = clip_routes.routes(source, names, flow)
     summary.outline = outline.read(source, names, flow)
+    terms = Terms(source, names, flow)
+    summary.statements, summary.asked = terms.statements(), terms.names()
     return summary
 
 

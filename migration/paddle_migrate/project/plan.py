@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from ..analysis.kinds import Kinds
 from ..releases import SOURCES, Releases
 from ..training.verdicts import Training
 
@@ -75,6 +76,8 @@ class Plan:
     programs: Programs = Programs()
     training: Training | None = None
     """None leaves that to the file."""
+    kinds: Mapping[str, Kinds] = field(default_factory=dict)
+    """The tensors that the project puts into the functions and attributes that this file uses."""
     compat: Compat | None = None
     """Without it, helpers are defined in the file."""
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
 from ..analysis import mode
+from ..analysis.kinds import Solver
 from ..analysis.names import is_fluid
 from ..analysis.spellings import canonical, is_module
 from ..analysis.units import BODY, MAIN
@@ -34,15 +35,17 @@ class Planner:
 
     def plans(self, release: Fluid | None) -> dict[str, Plan]:
         links, programs, found = self._links(), self._programs(), {}
-        for group in self._groups():
+        for group in map(sorted, self._groups()):
             summaries = [self.project.modules[key] for key in group]
             releases = (release,) if release else _common(s.releases for s in summaries)
             has_fluid = any(summary.imports_fluid for summary in summaries)
             outlines = {key: self.project.modules[key].outline for key in group if has_fluid}
             habits = frozenset().union(*(summary.habits for summary in summaries))
             training = timeline.follow(outlines, self._definition, self._importers)
-            for key in group:
-                if has_fluid and len(group) > 1:
+            tied = summaries if has_fluid and len(group) > 1 else []
+            solver = Solver([summary.statements for summary in tied], {})
+            for index, key in enumerate(group):
+                if tied:
                     found[key] = Plan(
                         releases,
                         is_alone=False,
@@ -51,6 +54,7 @@ class Planner:
                         links=links[key],
                         programs=programs[key],
                         training=training[key],
+                        kinds=solver.known_to(index, tied[index].asked),
                     )
                 else:
                     found[key] = Plan(releases, links=links[key], training=training.get(key))

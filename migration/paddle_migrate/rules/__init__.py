@@ -8,7 +8,7 @@ from .gradients import accumulation, freezing, reading, tape
 from .modes import data_parallel, guard, seeds, set_up, static_variables, train_eval
 from .names import calls, lookups, methods, namespaces
 from .optimizers import constructors, optimizer_classes, raw_gradients
-from .scalars import integers, truth, zero_dim
+from .scalars import attributes, integers, sharing, truth, zero_dim
 
 RULES = (
     set_up.fix,
@@ -41,6 +41,8 @@ RULES = (
     namespaces.fix,
     sparse.fix,
     integers.fix,
+    sharing.fix,
+    attributes.fix,
     methods.fix,
     zero_dim.fix,
     calls.fix,

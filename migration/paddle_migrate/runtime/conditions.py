@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-import paddle
-
 
 def is_set(value: Any) -> bool:
     """Whether a value is true, where any tensor is, as in Paddle 1.7."""
-    return isinstance(value, (paddle.Tensor, paddle.static.Variable)) or bool(value)
+    return hasattr(value, "stop_gradient") or bool(value)

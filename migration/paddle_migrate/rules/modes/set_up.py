@@ -14,6 +14,7 @@ from ...errors import Unsure
 from ...imports import below_imports
 from ...job import Job, rule
 from ...text.source import is_literal, is_none
+from ..scalars.integers import mixes_types
 from . import static_ir
 from .static_code import signs
 
@@ -40,11 +41,11 @@ def fix(job: Job) -> None:
 
 
 def _operators(job: Job, place: ast.stmt) -> list[str]:
-    """A lone script does without, unless it shows a tensor beside one that has lost a dimension."""
+    """A lone script does without, unless it shows operands that differ in rank or in type."""
     if job.flow.calls_named("use_old_operators"):
         return []
     rights = (value for node in job.source.all(ast.BinOp) for value in job.flow.values(node.right))
-    if job.plan.is_alone and not any(_lowers_rank(job, value) for value in rights):
+    if job.plan.is_alone and not (any(_lowers_rank(job, v) for v in rights) or mixes_types(job)):
         return []
     job.report(place, "enable-static.operators")
     return [f"{job.helper('use_old_operators')}()"]

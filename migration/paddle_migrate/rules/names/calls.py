@@ -10,6 +10,7 @@ from ..clipping import minimize_clip, param_attr_clip, set_clip
 from ..gradients import accumulation
 from ..modes import data_parallel, guard
 from ..optimizers import constructors
+from ..scalars import integers, sharing
 from . import lookups, mentions, methods, row_call
 
 
@@ -23,6 +24,8 @@ from . import lookups, mentions, methods, row_call
     data_parallel.fix,
     lookups.fix,
     methods.fix,
+    integers.fix,
+    sharing.fix,
 )
 def fix(job: Job) -> None:
     done = []

@@ -4,7 +4,7 @@ import ast
 
 from ...analysis.signatures import keyword
 from ...job import Job, rule
-from ...text.source import is_literal
+from ...text.source import is_literal, receiver
 
 # By method: the keyword and its position. For each, True is today's behaviour.
 _GONE = {
@@ -25,12 +25,30 @@ def fix(job: Job) -> None:
             if given := keyword(call, name, None if method in own else position):
                 with job.attempt(call):
                     _drop(job, call, given, name)
+    _tensor_members(job)
     if not job.target.has_execution_strategy:
         _drop_settings(job)
     if job.target.has_dense_tensor and "recursive_sequence_lengths" not in own:
         for call in job.source.method_calls("recursive_sequence_lengths"):
             with job.attempt(call):
                 _lengths(job, call)
+
+
+def _tensor_members(job: Job) -> None:
+    source = job.source
+    for call in source.method_calls("to_string"):
+        if job.module.types.may_be(receiver(call)) and job.modes.at(call) != "static":
+            with job.attempt(call):
+                job.edit.replace(call, "str(", job.edit.span(receiver(call)), ")")
+                job.report(call, "method.changed", name="to_string")
+    for name in ("_ivar", "_run_backward", "_alive_vars"):
+        for use in job.flow.attributes[name]:
+            job.report(use, "method.private", name=name)
+    for use in job.flow.attributes["shape"] if job.target.has_new_ir else ():
+        match source.parent[use]:
+            case ast.Compare(ops=[ast.Eq() | ast.NotEq()], comparators=[ast.Tuple()]):
+                if job.module.types.may_be(use.value) and job.modes.at(use) != "static":
+                    job.report(use, "method.shape")
 
 
 def _lengths(job: Job, call: ast.Call) -> None:

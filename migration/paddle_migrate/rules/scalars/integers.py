@@ -1,76 +1,111 @@
-"""Operators on integer tensors: ``/`` dropped the remainder, and mixed types were cast."""
+"""Operators on integer tensors: the result stayed an integer, and mixed types were cast."""
 
 import ast
-import re
+from collections.abc import Iterator
 
-from ...analysis import order
-from ...analysis.signatures import keyword
-from ...job import Job, once_per_file, rule
+from ...analysis import kinds, order
+from ...analysis.kinds import INTEGERS, STATE, TENSORS
+from ...analysis.signatures import is_starred, keyword
+from ...job import Job, rule
+from ...text.patch import Piece
 
-_INTEGRAL = re.compile(r"fluid\.layers\.(argmax|argmin|shape|size|where)")
-_TYPED = re.compile(r"fluid\.(data|layers\.(data|cast|fill_constant\w*|zeros|ones|range))")
-_KEEPS_TYPE = re.compile(
-    r"fluid\.(dygraph\.to_variable|layers\.(reshape|squeeze|unsqueeze|slice|transpose|reduce_sum))"
-)
-_ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div)
-_TENSORS = ("fluid.layers.", "fluid.data", "fluid.embedding", "fluid.one_hot")
+_DIVISIONS: dict[type, str] = {ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%"}
+_OTHERS: dict[type, str] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Pow: "**"}
+_COMPARISONS: dict[type, str] = {
+    **{ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="},
+    **{ast.Eq: "==", ast.NotEq: "!="},
+}
+_SYMBOLS = _DIVISIONS | _OTHERS | _COMPARISONS
+_FUNCTIONS = {"div": "/", "floordiv": "//", "mod": "%"}
+Operation = tuple[ast.expr | ast.AugAssign, ast.expr, type, ast.expr]
 
 
 @rule()
 def fix(job: Job) -> None:
     if not job.is_old:
         return
-    for node in (n for n in job.source.all(ast.BinOp) if isinstance(n.op, _ARITHMETIC)):
-        left, right = _is_integer(job, node.left), _is_integer(job, node.right)
-        by_whole = right or type(getattr(node.right, "value", None)) is int
-        with job.attempt(node):
-            if left and by_whole and isinstance(node.op, ast.Div):
-                sides = job.edit.copy(node.left, True), job.edit.copy(node.right, True)
-                job.edit.replace(node, *sides[0], " // ", *sides[1])
-                job.report(node, "integers.division")
-            elif left != right and _is_tensor(job, node.right if left else node.left):
-                _cast_right(job, node)
-    for call in job.names.calls(r"fluid\.layers\.elementwise_div"):
-        if (dividend := keyword(call, "x", 0)) and _is_integer(job, dividend):
-            job.report(call, "integers.function")
+    for node, left, operator, right in _operations(job):
+        if _differs(job, left, operator, right):
+            with job.attempt(node):
+                _keep(job, node, left, _SYMBOLS[operator], right)
+    for call in job.names.calls(r"fluid\.layers\.elementwise_(div|floordiv|mod)"):
+        x, y = keyword(call, "x", 0), keyword(call, "y", 1)
+        is_simple = len(call.args) + len(call.keywords) == 2 and not is_starred(call)
+        if x and y and is_simple and job.module.types.may_be(x, INTEGERS):
+            with job.attempt(call):
+                _keep(job, call, x, _FUNCTIONS[job.names.called(call).rpartition("_")[2]], y)
+                job.claim(call)
+    for call in job.names.calls(r"fluid\.layers\.reduce_sum") if job.target.has_zero_dim else ():
+        if kinds.bases(job.module.types.of(call)) == {"int32"}:
+            with job.attempt(call):
+                job.edit.replace(call, job.edit.span(call), ".astype(paddle.int32)")
+                job.report(call, "integers.sum")
 
 
-def _cast_right(job: Job, node: ast.BinOp) -> None:
-    """fluid gave the right operand the type of the left. 3.3 raises."""
-    if job.modes.at(node) == "dygraph":
-        return  # There fluid raised too, so the types are alike.
-    if not order.path(node.left):
-        return job.report(node, "integers.mixed")
-    kind = f", {order.path(node.left)}.dtype)"
-    job.edit.replace(node.right, "paddle.cast(", job.edit.span(node.right), kind)
-    job.report(node, "integers.cast")
+def mixes_types(job: Job) -> bool:
+    """Whether two tensors that meet may differ in type, which only a static graph allowed."""
+    for _, left, _, right in _operations(job):
+        sides = [kinds.bases(job.module.types.of(side)) & TENSORS for side in (left, right)]
+        found = {"float32" if base == STATE else base for side in sides for base in side}
+        if all(sides) and (len(found) > 1 or "untyped" in found):
+            return True
+    return False
 
 
-def _is_tensor(job: Job, node: ast.AST) -> bool:
-    return all(job.names.called(v).startswith(_TENSORS) for v in job.flow.values(node))
+def _operations(job: Job) -> Iterator[Operation]:
+    source = job.source
+    found: list[Operation] = [(n, n.left, type(n.op), n.right) for n in source.all(ast.BinOp)]
+    found += ((n, n.target, type(n.op), n.value) for n in source.all(ast.AugAssign))
+    found += (
+        (n, n.left, type(n.ops[0]), n.comparators[0])
+        for n in source.all(ast.Compare)
+        if len(n.ops) == 1
+    )
+    return (operation for operation in found if operation[2] in _SYMBOLS)
 
 
-@once_per_file
-def _is_integer(job: Job, node: ast.AST) -> bool:
-    """Whether it is certainly a tensor of integers."""
-    return all(_makes_integers(job, value, 0) for value in job.flow.values(node))
-
-
-def _makes_integers(job: Job, node: ast.AST, depth: int) -> bool:
-    if isinstance(node, ast.Subscript) and depth < 8:
-        return all(_makes_integers(job, v, depth + 1) for v in job.flow.values(node.value))
-    api = job.names.called(node)
-    if not isinstance(node, ast.Call) or depth >= 8:
+def _differs(job: Job, left: ast.expr, operator: type, right: ast.expr) -> bool:
+    types = job.module.types
+    if isinstance(left, ast.JoinedStr) or isinstance(getattr(left, "value", None), str):
         return False
-    if _KEEPS_TYPE.fullmatch(api):
-        given = [*node.args, *(k.value for k in node.keywords)][:1]
-        values = [value for first in given for value in job.flow.values(first)]
-        if api.endswith("to_variable"):
-            return all(isinstance(v, ast.Call) and _names_integers(v) for v in values)
-        return all(_makes_integers(job, value, depth + 1) for value in values)
-    return bool(_INTEGRAL.fullmatch(api) or (_TYPED.fullmatch(api) and _names_integers(node)))
+    tensor, other = (left, right) if types.may_be(left) else (right, left)
+    if not types.may_be(tensor, INTEGERS):
+        return False
+    if operator in _DIVISIONS:
+        return True
+    floats = list(_floats(job, other))
+    if operator in _COMPARISONS:
+        # `x > 0.5` is `x > 0` for any integer.
+        is_above = (operator in (ast.Gt, ast.LtE)) == (tensor is left)
+        is_safe = is_above and operator not in (ast.Eq, ast.NotEq)
+        return any(n % 1 and not (is_safe and n > 0) for n in floats)
+    # Fluid refused to add or multiply by a fraction, so there the tensor holds floats.
+    return any(operator is ast.Pow or not n % 1 for n in floats)
 
 
-def _names_integers(call: ast.Call) -> bool:
-    given = (*call.args, *(k.value for k in call.keywords if k.arg == "dtype"))
-    return any(re.fullmatch(r"'int\d+'|\w+\.int\d+", ast.unparse(value)) for value in given)
+def _floats(job: Job, node: ast.AST) -> Iterator[float]:
+    """The floats that it may be. One that is computed counts as whole."""
+    for value in job.flow.values(node):
+        match value:
+            case ast.Constant(value=float(number)):
+                yield number
+            case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=float(number))):
+                yield -number
+            case ast.Call(func=ast.Name(id="float")):
+                yield 1.0
+
+
+def _keep(
+    job: Job, node: ast.expr | ast.AugAssign, left: ast.expr, symbol: str, right: ast.expr
+) -> None:
+    edit, source = job.edit, job.source
+    around = [outer for outer in source.ancestors(node) if isinstance(outer, ast.JoinedStr)]
+    quote = "'" if around and source.code[source.end(around[-1]) - 1] == '"' else '"'
+    pieces: list[Piece] = [f"{job.helper('old_arithmetic')}(", edit.span(left)]
+    pieces += f", {quote}{symbol}{quote}, ", edit.span(right), ")"
+    if isinstance(node, ast.AugAssign):
+        if any(isinstance(part, ast.Call) for part in ast.walk(left)):
+            return job.report(node, "integers.in-place")
+        pieces[:0] = order.path(left) or ast.unparse(left), " = "
+    edit.replace(node, *pieces)
+    job.report(node, "integers.kept")

@@ -1,0 +1,62 @@
+"""What indexing, shared memory and a layer's attributes did in 1.x."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import paddle
+
+
+def with_dimension(value: Any) -> Any:
+    """An element of a tensor has shape [1], as in 1.x. Any other value is left as it is."""
+    is_bare = hasattr(value, "stop_gradient") and not len(value.shape)
+    return paddle.reshape(value, [1]) if is_bare else value
+
+
+def as_rows(values: Any) -> Any:
+    """A loop over a vector gives tensors of shape [1], as in 1.x."""
+    is_vector = isinstance(values, paddle.Tensor) and len(values.shape) == 1
+    return paddle.unsqueeze(values, 1) if is_vector else values
+
+
+def as_index(value: Any) -> Any:
+    """A tensor of shape [1] picks one element and drops its axis, as in 1.x."""
+    if isinstance(value, paddle.Tensor) and paddle.in_dynamic_mode():
+        return value.item() if value.size == 1 else value
+    return paddle.reshape(value, []) if hasattr(value, "stop_gradient") else value
+
+
+def own_copy(value: Any) -> Any:
+    """A tensor that does not follow later changes of the one it was taken from, as in 1.x."""
+    is_eager = isinstance(value, paddle.Tensor) and paddle.in_dynamic_mode()
+    return value.clone() if is_eager else value
+
+
+def share_memory(value: Any) -> Any:
+    """As in 1.x, a tensor on the CPU uses its array's memory, so each follows the other."""
+    if not isinstance(value, np.ndarray):
+        return value
+    if paddle.get_device() != "cpu":
+        return paddle.to_tensor(value)
+    return paddle.Tensor(value=value, place=paddle.CPUPlace(), zero_copy=True)
+
+
+def set_plain_attribute(layer: Any, name: str, value: Any) -> None:
+    """As in 1.x, a tensor is an ordinary attribute, and today's methods hide no sublayer."""
+    is_parameter = hasattr(value, "optimize_attr")
+    if is_parameter or not isinstance(value, paddle.Tensor):
+        paddle.nn.Layer.__setattr__(layer, name, value)
+    if hasattr(paddle.nn.Layer, name) or (isinstance(value, paddle.Tensor) and not is_parameter):
+        vars(layer)[name] = value
+
+
+def add_named_parameter(layer: Any, name: Any, parameter: Any) -> Any:
+    """Layer.add_parameter, which in 1.x also took a name with a dot, or one that was in use."""
+    layer._parameters[name] = parameter
+    return parameter
+
+
+def sublayer_named(layers: Any, key: Any) -> Any:
+    """In 1.x a Sequential took a number for a sublayer's name, and not for its position."""
+    return layers[str(key) if isinstance(layers, paddle.nn.Sequential) else key]
