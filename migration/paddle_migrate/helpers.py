@@ -18,12 +18,11 @@ COMPAT = "fluid_compat"
 """The module that holds a project's helpers."""
 ADVICE = "ADVICE"
 """The one helper that is no definition: the texts that stand-ins raise."""
-MODULES = {
-    **{name: name for name in ("paddle", "collections", "contextlib", "math", "os", "pickle")},
-    **{name: name for name in ("copy", "random", "re", "sys", "time", "types", "yaml")},
-    **{name: name for name in ("gc", "operator", "warnings", "weakref")},
-    "np": "numpy",
-}
+_PLAIN = (
+    "collections contextlib copy functools gc math operator os paddle pickle random re sys time "
+    "types warnings weakref yaml "
+)
+MODULES = {**{name: name for name in _PLAIN.split()}, "np": "numpy"}
 """What new code may use, and the module that each name stands for."""
 
 

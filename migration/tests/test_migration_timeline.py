@@ -75,6 +75,10 @@ def test_a_usual_loop_stays_as_it_is(code, release):
         (f"for e in epochs:\n  for x in data: {FULL}\n  net.eval()", [STOPS]),
         (f"def test(): net.eval()\ntest()\nfor x in data: {FULL}", [STOPS]),
         (f"for x in data:\n  net.eval(); x = net(x); net.train(); {FULL}", [KEPT]),
+        (f"def f(): net.eval(); yield; net.train()\nwith f(): x = net(x)\n{FULL}", [KEPT]),
+        (f"def f(): net.eval(); return net(x)\ndef g(x): net.train(); {FULL}\ng(f())", [KEPT]),
+        (f"getattr(net, mode)()\n{FULL}", [KEPT]),
+        (f"with fluid.dygraph.no_grad(): net.train(); x = net(x)\n{FULL}", [KEPT]),
         (f"def f(x): net.eval(); y = net(x); net.train(); return y\nx = f(x); {FULL}", [KEPT]),
     ],
 )

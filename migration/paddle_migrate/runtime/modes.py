@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import warnings
 from typing import Any, Iterator
 
@@ -22,7 +23,15 @@ def ensure_tensor(value: Any) -> Any:
 
 def no_gradients(func: Any = None) -> Any:
     """paddle.no_grad, which can also be a decorator without parentheses."""
-    return paddle.no_grad() if func is None else paddle.no_grad()(func)
+    if func is None:
+        return paddle.no_grad()
+
+    @functools.wraps(func)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        with paddle.no_grad():  # As in 1.x, this does not reach into a generator.
+            return func(*args, **kwargs)
+
+    return call
 
 
 def use_place(place: Any) -> None:

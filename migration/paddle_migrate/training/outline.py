@@ -44,6 +44,8 @@ class _Reader:
         self._numbers: dict[ast.AST, int] = {f: n for n, f in enumerate(source.functions)}
         self._numbers[source.tree] = e.BODY
         self._found = e.Outline()
+        self._leaking: set[ast.AST] = set()
+        """The functions that return a model's output, or yield to other code."""
         self._events: dict[ast.stmt, list[tuple[int, e.Event]]] = defaultdict(list)
         self._kept: dict[ast.stmt, Literal["kept", "stored"]] = {}
 
@@ -173,6 +175,12 @@ class _Reader:
             for _, binding in slices.edges(c for c in calls if self._callee(c.func)):
                 if source.start(binding) < source.start(switch) and self._runs_a_model(binding):
                     self._kept[source.statement(binding)] = "kept"
+        for scope in {source.scope(call) for call in source.method_calls("eval")}:
+            for way_out in self._flow.returns(scope):
+                values: list[ast.AST] = [way_out.value] if way_out.value else []
+                values += (v for _, b in slices.edges(values) for v in slices.value(b))
+                self._leaking.update([scope] * any(map(self._has_model_call, values)))
+        self._leaking.update(map(source.scope, source.all(ast.Yield)))
         for store in source.all(ast.Assign) if self._found.acting else ():
             is_stored = not isinstance(store.targets[0], ast.Name | ast.Tuple)
             if is_stored and not actors.is_in_layer(store) and self._has_model_call(store.value):
@@ -238,6 +246,9 @@ class _Reader:
                 return (*own, e.Branch((*(self._block(case.body) for case in cases), ())))
             case ast.Expr(value=ast.IfExp()) if len(own) == 2:
                 return (e.Branch((own[:1], own[1:])),)
+        is_switch = any(isinstance(event, e.Switch) for event in own)
+        if is_switch and self._source.scope(statement) in self._leaking:
+            return (*own, e.Region("stored", ()))
         if statement in self._kept:
             return (e.Region(self._kept[statement], own),)
         return (*own, jump) if (jump := _JUMPS.get(type(statement))) else own

@@ -19,10 +19,16 @@ def fix(job: Job) -> None:
     by_scope: dict[ast.AST, list[ast.Call]] = {}
     for backward in passes:
         by_scope.setdefault(job.source.scope(backward), []).append(backward)
+    flags = (use for use in job.flow.attributes["trainable"] if isinstance(use.ctx, ast.Load))
+    filtering = set(map(job.source.scope, flags))
     done: set[tuple[ast.AST, str]] = set()
     for read in reads:
         tensor = receiver(read)
-        if job.flow.callee(read) or sites.is_a_parameter(job.source, job.flow, tensor):
+        if job.flow.callee(read):
+            continue
+        if sites.is_a_parameter(job.source, job.flow, tensor):
+            if job.module.training.has_untrainable and job.source.scope(read) not in filtering:
+                job.report(read, "hidden-gradient.untrainable")
             continue
         earlier = by_scope.get(job.source.scope(read), [])[:32]
         earlier = [call for call in earlier if order.precedes(job.source, call, read)]

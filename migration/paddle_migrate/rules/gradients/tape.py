@@ -35,11 +35,17 @@ def fix(job: Job) -> None:
 
 
 def _is_computed(job: Job, slices: Slices, binding: ast.AST) -> bool:
-    """By a model, there or before."""
+    """By a model or from a parameter, there or before."""
     values = slices.value(binding)
     values += (value for edge in slices.edges(values) for value in slices.value(edge.binding))
-    calls = (part for value in values for part in slices.parts(value) if isinstance(part, ast.Call))
-    return any(map(job.module.actors.calls_an_object, calls))
+    return any(
+        job.module.actors.calls_an_object(part)
+        if isinstance(part, ast.Call)
+        else getattr(part, "attr", "") in ("weight", "bias")
+        and not isinstance(job.source.parent[part], ast.Assign)
+        for value in values
+        for part in slices.parts(value)
+    )
 
 
 def _outliving(job: Job, call: ast.Call, edges: list[Edge]) -> list[str]:
