@@ -9,7 +9,18 @@ from ..analysis.flow import Flow
 from ..analysis.names import Names
 from ..text.source import Source
 
-_CUTS = {"numpy", "detach", "gradient", "shape", "dtype", "float", "int", "len", "range", "accuracy"}
+_CUTS = {
+    "numpy",
+    "detach",
+    "gradient",
+    "shape",
+    "dtype",
+    "float",
+    "int",
+    "len",
+    "range",
+    "accuracy",
+}
 _MOST = 64
 """The nearest statements that are followed, which keeps the time linear."""
 
