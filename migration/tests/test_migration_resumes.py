@@ -57,7 +57,7 @@ def test_what_another_file_does_decides_the_batch_norm(tmp_path, other, new):
     [
         ("model.load_dict(state)", True),
         (
-            "class A(fluid.dygraph.Layer):\n    def set_dict(self, s):\n        super().set_dict(s)",
+            "class A(Net):\n    def set_dict(self, s):\n        super().set_dict(s)",
             True,
         ),
         ("class A:\n    def load_dict(self):\n        self.load_dict()\nA().load_dict()", False),
