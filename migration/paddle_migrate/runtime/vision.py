@@ -70,7 +70,7 @@ def mean_overlap(input: Tensor, label: Tensor, num_classes: int) -> Any:
 
 def crop_at_random(x: Tensor, shape: Any) -> Tensor:
     """A window of this shape from the last dimensions, at a new place for each sample."""
-    if not paddle.in_dynamic_mode():  # 1.x's checkpoints hold it.
+    if not paddle.framework.in_dynamic_or_pir_mode():  # 1.x's checkpoints hold it.
         name = paddle.utils.unique_name.generate("random_crop_seed")
         paddle.static.create_global_var([1], 0, "int64", True, name=name)
     kept = len(x.shape) - len(shape)
