@@ -10,7 +10,7 @@ from ...errors import Unsure
 from ...job import Job
 from ...mapping import templates
 from ...mapping.conditions import Site, names_in
-from ...mapping.loader import Row
+from ...mapping.loader import Form, Row
 from ...text.source import is_none
 from . import activation
 
@@ -28,10 +28,7 @@ def rewrite(job: Job, call: ast.Call, row: Row) -> None:
     if row.takes and _has_name_scope(job, call):
         raise Unsure("mapping.name-scope", api=row.name)
     site = Site(job, call, row)
-    is_looked_into = job.module.remembered(_looks_into_layers, lambda: _looks_into_layers(job))
-    if row.base and (is_looked_into or _names_its_input(job, call)):
-        return job.edit.rename(call, job.helper(row.base))
-    form, act = site.form(), site.given.get("act")
+    form, act = _form(site), site.given.get("act")
     if row.makes_parameters and job.modes.at(call) == "dygraph":
         job.report(call, "mapping.fresh-parameters", api=row.name)
     if form.is_name:
@@ -46,6 +43,22 @@ def rewrite(job: Job, call: ast.Call, row: Row) -> None:
         job.edit.replace(call, *pieces)
     if form.note:
         job.report(call, form.message, api=row.name)
+
+
+def _form(site: Site) -> Form:
+    """A layer's base takes the old arguments, so it serves where today's layer will not do."""
+    job, row = site.job, site.row
+    if row.base is None:
+        return site.form()
+    try:
+        form = site.form()
+    except Unsure:
+        if any(form.note for form in row.forms):
+            raise
+        return Form(row.base)
+    is_looked_into = job.module.remembered(_looks_into_layers, lambda: _looks_into_layers(job))
+    needs_base = is_looked_into or _names_its_input(job, site.call)
+    return Form(row.base, note=form.note) if needs_base else form
 
 
 def _looks_into_layers(job: Job) -> bool:
