@@ -72,6 +72,8 @@ class Target:
     truncates_at_given_bounds: bool = False
     """``TruncatedNormal`` cuts off at ``a`` and ``b``, and not at two standard deviations."""
     refuses_zero_fans: bool = False
+    mistakes_zero_logits: bool = False
+    """The gradient of binary cross entropy is wrong where a logit is exactly 0."""
     has_tensor_hooks: bool = False
     """And it keeps the gradient of a computed tensor only if asked to."""
     clips_in_place: tuple[str, ...] = ()
@@ -138,6 +140,7 @@ _3_3 = replace(
     group_norm_drops_parameters=True,
     truncates_at_given_bounds=True,
     refuses_zero_fans=True,
+    mistakes_zero_logits=True,
     clips_in_place=("static", "dygraph"),
     initializers_read_program_seed=False,
 )

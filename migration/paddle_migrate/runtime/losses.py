@@ -31,12 +31,18 @@ def cross_entropy_of_probs(
     return paddle.unsqueeze(loss, -1) if is_column else loss
 
 
+def sigmoid_loss(logit: Tensor, label: Tensor) -> Tensor:
+    """Each element's binary cross entropy. Paddle 3.3 has a wrong gradient at a logit of 0."""
+    logit = logit + without_gradient(paddle.cast(logit == 0, logit.dtype)) * 1e-30
+    return paddle.nn.functional.binary_cross_entropy_with_logits(logit, label, reduction="none")
+
+
 def masked_sigmoid_loss(
     logit: Tensor, label: Tensor, ignore_index: int = -100, normalize: bool = False
 ) -> Tensor:
     """Binary cross entropy without the ignored labels, divided by the others' count if asked."""
     counted = without_gradient(paddle.cast(label != ignore_index, logit.dtype))
-    loss = paddle.nn.functional.binary_cross_entropy_with_logits(logit, label, reduction="none")
+    loss = sigmoid_loss(logit, label)
     return loss * counted / (paddle.clip(paddle.sum(counted), min=1e-5) if normalize else 1.0)
 
 
