@@ -62,3 +62,10 @@ def test_a_label_that_is_ignored_by_default_is_reported(line, is_reported):
 
 def test_a_dropped_seed_is_reported_also_where_the_layer_keeps_its_old_attributes():
     assert to_read("fluid.dygraph.Dropout(0.1, seed=3)._dropout_prob") == ["mapping.dropout-seed"]
+
+
+def test_a_norm_with_one_frozen_parameter_is_reported():
+    frozen = "fluid.ParamAttr(trainable=False)"
+    call = f"fluid.layers.batch_norm(x, param_attr={frozen}"
+    assert to_read(f"{call})") == ["mapping.half-frozen"]
+    assert to_read(f"{call}, bias_attr={frozen})") == []

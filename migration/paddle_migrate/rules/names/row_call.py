@@ -21,6 +21,7 @@ _SCOPED = re.compile(
 _PRIVATE = ("_num_filters", "_filter_size", "_pool_size", "_pool_type", "_dropout_prob")
 # These are as common in users' own classes, so only their use on another object counts.
 _COMMON = ("_act", "_num_channels", "_padding_idx", "_pool_stride", "_pool_padding")
+_NORMS = ("fluid.layers.batch_norm", "fluid.layers.instance_norm")
 _PRELU_MODES = ("all", "channel", "element")
 
 
@@ -31,6 +32,8 @@ def rewrite(job: Job, call: ast.Call, row: Row) -> None:
     form, act = _form(site), site.given.get("act")
     if row.makes_parameters and job.modes.at(call) == "dygraph":
         job.report(call, "mapping.fresh-parameters", api=row.name)
+    if row.name in _NORMS and _freezing(site, "param_attr") != _freezing(site, "bias_attr"):
+        job.report(call, "mapping.half-frozen", api=row.name)
     if form.is_name:
         job.edit.rename(call, defined(job, form.new))
         if act and form.new.startswith("paddle.") and activation.may_have_changed(job, act):
@@ -75,6 +78,13 @@ def _names_its_input(job: Job, layer: ast.Call) -> bool:
     """Most of today's layers call it ``x``."""
     is_renamed = job.names.called(layer) != "fluid.dygraph.Linear"
     return is_renamed and any(keyword(call, "input") for call in job.flow.calls_of(layer))
+
+
+def _freezing(site: Site, attr: str) -> set[str]:
+    """What an attr may say for ``trainable``, other than True."""
+    values = site.job.flow.values(site.given[attr]) if attr in site.given else []
+    said = (keyword(value, "trainable", 4) for value in values if isinstance(value, ast.Call))
+    return {ast.unparse(flag) for flag in said if flag} - {"True"}
 
 
 def _take_out(site: Site, act: ast.expr) -> None:
