@@ -20,7 +20,10 @@ def of_call(names: Names, call: ast.Call, symbol: Symbol, term_of: TermOf) -> It
     elif order.path(call.func) == "setattr" and len(call.args) == 3:
         if isinstance(name := getattr(call.args[1], "value", None), str):
             yield from ((sign + name, term_of(call.args[2])) for sign in ".!")
-    elif api and not is_fluid(api) and api.endswith(("Namespace", "Dict", "edict")):
+    elif (
+        not is_fluid(api) and (api or order.path(call.func) or "").rpartition(".")[2][:1].isupper()
+    ):
+        # A class may keep its keywords as attributes.
         yield from ((f".{given.arg}", term_of(given.value)) for given in call.keywords)
 
 

@@ -172,6 +172,9 @@ class Solver:
                 found.add(((), "loader" if role == "loader" else "float32"))
             elif role == "object" and not functions:
                 found.add(((), "float32"))
+        given = {base for _, kinds in passed for base in bases(kinds) & TENSORS} - {STATE}
         if not callees and any(bases(kinds) & TENSORS for _, kinds in passed):
-            return self.otherwise((), ("exactly", one("float32") | {((None,), "float32")}))
+            # Unknown code gives tensors like those that it is given, or a list of them.
+            guess = {(path, base) for path in ((), (None,)) for base in (*given, "float32")}
+            return self.otherwise((), ("exactly", frozenset(guess)))
         return frozenset(found)

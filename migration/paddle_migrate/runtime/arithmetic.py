@@ -35,7 +35,7 @@ def use_old_operators() -> None:
 
 def old_arithmetic(a: Any, symbol: str, b: Any) -> Any:
     """As in 1.x, an integer tensor stays one, and its quotients are rounded towards zero."""
-    is_tensor = [hasattr(value, "stop_gradient") for value in (a, b)]
+    is_tensor = [hasattr(type(value), "stop_gradient") for value in (a, b)]
     dtype = a.dtype if is_tensor[0] else b.dtype if is_tensor[1] else None
     if all(is_tensor):
         b = b if b.dtype == dtype else paddle.cast(b, dtype)

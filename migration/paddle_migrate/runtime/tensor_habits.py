@@ -10,7 +10,7 @@ import paddle
 
 def with_dimension(value: Any) -> Any:
     """An element of a tensor has shape [1], as in 1.x. Any other value is left as it is."""
-    is_bare = hasattr(value, "stop_gradient") and not len(value.shape)
+    is_bare = hasattr(type(value), "stop_gradient") and not len(value.shape)
     return paddle.reshape(value, [1]) if is_bare else value
 
 
@@ -24,7 +24,17 @@ def as_index(value: Any) -> Any:
     """A tensor of shape [1] picks one element and drops its axis, as in 1.x."""
     if isinstance(value, paddle.Tensor) and paddle.in_dynamic_mode():
         return value.item() if value.size == 1 else value
-    return paddle.reshape(value, []) if hasattr(value, "stop_gradient") else value
+    return paddle.reshape(value, []) if hasattr(type(value), "stop_gradient") else value
+
+
+def as_numbers(values: Any) -> Any:
+    """The values for a % format, which no longer takes shape [1] for a number."""
+    if isinstance(values, dict):
+        return dict(zip(values, as_numbers(tuple(values.values()))))
+    if isinstance(values, tuple):
+        return tuple(map(as_numbers, values))
+    is_one = isinstance(values, (paddle.Tensor, np.ndarray)) and np.prod(values.shape) == 1
+    return values.item() if is_one else values
 
 
 def own_copy(value: Any) -> Any:
@@ -44,11 +54,11 @@ def share_memory(value: Any) -> Any:
 
 def set_plain_attribute(layer: Any, name: str, value: Any) -> None:
     """As in 1.x, a tensor is an ordinary attribute, and today's methods hide no sublayer."""
-    is_parameter = hasattr(value, "optimize_attr")
-    if is_parameter or not isinstance(value, paddle.Tensor):
+    is_plain = isinstance(value, paddle.Tensor) and not hasattr(value, "optimize_attr")
+    if not is_plain:
         paddle.nn.Layer.__setattr__(layer, name, value)
-    if hasattr(paddle.nn.Layer, name) or (isinstance(value, paddle.Tensor) and not is_parameter):
-        vars(layer)[name] = value
+    if is_plain or callable(getattr(paddle.nn.Layer, name, None)):
+        object.__setattr__(layer, name, value)
 
 
 def add_named_parameter(layer: Any, name: Any, parameter: Any) -> Any:

@@ -54,7 +54,8 @@ def _wrap(job: Job, node: ast.expr, helper: str, message: str) -> None:
 
 def _rank(job: Job, node: ast.AST, depth: int = 0) -> int:
     """The least that it may be."""
-    return min(_rank_made(job, value, depth + 1) for value in job.flow.values(node))
+    ranks = (_rank_made(job, value, depth + 1) for value in job.flow.values(node))
+    return job.module.remembered((_rank, node, depth), lambda: min(ranks))
 
 
 def _rank_made(job: Job, node: ast.AST, depth: int) -> int:
@@ -74,7 +75,8 @@ def _rank_made(job: Job, node: ast.AST, depth: int) -> int:
 def _may_reduce_all(job: Job, call: ast.Call) -> bool:
     if job.names.called(call).endswith("matmul"):
         sides = keyword(call, "x", 0), keyword(call, "y", 1)
-        return all(side and _may_be_a_vector(job, side) for side in sides)
+        is_plain = len(call.args) + len(call.keywords) == 2
+        return is_plain and all(side and _may_be_a_vector(job, side) for side in sides)
     given, dim = keyword(call, "input", 0), keyword(call, "dim", 1)
     if not given or not dim or is_none(dim) or is_literal(keyword(call, "keep_dim", 2), True):
         return False

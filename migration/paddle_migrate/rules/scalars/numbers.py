@@ -12,6 +12,8 @@ from ...job import Job
 from ...text.source import is_literal, receiver
 
 _CONVERSION = re.compile(r"%[-+ #\d.]*([a-zA-Z%])")
+_NUMERIC = re.compile(r"%(\(\w+\))?[-+ #\d.]*[defgEG]")
+_MATHS = re.compile(r"math\.(?!fsum|prod|dist)\w+")
 _ON_TENSORS = ("sum", "prod", "argmax", "argmin")
 
 
@@ -19,7 +21,7 @@ def read(job: Job) -> Iterator[ast.expr]:
     """The values that Python reads as numbers."""
     for call in job.source.all(ast.Call):
         is_read = order.path(call.func) in ("float", "int", "range")
-        if is_read or job.names.called(call).startswith("math."):
+        if is_read or _MATHS.fullmatch(job.names.called(call)):
             yield from (value for value in call.args if not isinstance(value, ast.Starred))
     for node in job.source.all(ast.BinOp):
         if isinstance(node.op, ast.Mod) and (text := _text(job, node.left)):
@@ -145,6 +147,28 @@ def _is_of_layer(job: Job, scalars: Scalars, array: ast.expr) -> bool:
     tensors = (receiver(v) for v in reads if getattr(v.func, "attr", "") == "numpy")
     made = (value for tensor in tensors for value in job.flow.values(tensor))
     return any(isinstance(v, ast.Call) and job.module.types.may_be(v.func, "layer") for v in made)
+
+
+def mend_collections(job: Job) -> None:
+    """Where several values are read at once: `"%f %f" % losses` and `map(float, losses)`."""
+
+    def holds_some(node: ast.expr) -> bool:
+        return any(path and base in TENSORS | {FETCHED} for path, base in job.module.types.of(node))
+
+    for node in job.source.all(ast.BinOp) if job.target.has_new_python else ():
+        is_format = isinstance(node.op, ast.Mod) and not isinstance(node.right, ast.Tuple)
+        if is_format and _NUMERIC.search(_text(job, node.left)) and holds_some(node.right):
+            with job.attempt(node):
+                pieces = f"{job.helper('as_numbers')}(", job.edit.span(node.right), ")"
+                job.edit.replace(node.right, *pieces)
+                job.report(node, "zero-dim.number")
+    for call in job.flow.calls_named("map") if job.target.has_new_python else ():
+        name = order.path(call.args[0]) if len(call.args) == 2 else None
+        held = {base for _, base in job.module.types.of(call.args[1])} if name else set()
+        if name in ("float", "int") and held & (TENSORS | {FETCHED}):
+            with job.attempt(call):
+                job.edit.replace(call.args[0], f"lambda v: {name}(np.array(v).item())")
+                job.report(call, "zero-dim.number")
 
 
 def mend_numpy_calls(job: Job) -> None:

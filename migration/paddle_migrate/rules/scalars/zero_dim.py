@@ -41,6 +41,7 @@ def fix(job: Job) -> None:
     for value in dict.fromkeys((*numbers.read(job), *stored)):
         with job.attempt(value):
             numbers.mend(job, scalars, value)
+    numbers.mend_collections(job)
     numbers.mend_numpy_calls(job)
 
 
