@@ -7,7 +7,7 @@ LANGUAGES := en zh
 .NOTPARALLEL:
 RELEASES = $$($(BIN)/python -c "from paddle_conform.releases import VERSIONS; print(*VERSIONS)")
 
-.PHONY: all conform html $(LANGUAGES:%=html-%) test lint oracles record generated bench serve clean help
+.PHONY: all conform html $(LANGUAGES:%=html-%) test lint oracles record generated sweep bench serve clean help
 
 all: conform html ## Run the conformance suite and build the site (the default)
 	@echo "Open $(CURDIR)/build/html/index.html"
@@ -38,7 +38,7 @@ lint: $(READY) ## Run ruff and mypy
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/mypy reference_impl/benchmarks migration/benchmarks
-	$(BIN)/mypy migration/proof/record.py migration/proof/generated
+	$(BIN)/mypy migration/proof/record.py migration/proof/generated migration/proof/sweep
 
 oracles: $(READY) ## Install the six real Paddle releases (about 7 GB, in your cache folder)
 	$(BIN)/python -m paddle_conform.oracles
@@ -51,6 +51,9 @@ record: oracles ## Record the cases and the examples on the real releases
 
 generated: oracles ## Run 1,000 generated programs before and after their migration
 	PYTHONPATH=migration $(BIN)/python -m proof.generated --count 1000 --shrink
+
+sweep: oracles ## Run generated calls of every mapping row before and after their migration
+	PYTHONPATH=migration $(BIN)/python -m proof.sweep
 
 bench: $(READY) ## Time the reference against torch, and the migration against Paddle's tool
 	$(BIN)/python -m paddle_conform.oracles --if-available 3.3.1

@@ -59,7 +59,6 @@ class Target:
     clips_sparse_by_value: bool = True
     clips_sparse_by_norm: bool = False
     momentum_respects_own_decay: bool = False
-    floors_quotients: bool = False
     scatter_hides_replaced_rows: bool = False
     """They get no gradient."""
     splits_gradient_of_ties: bool = False
@@ -120,7 +119,6 @@ _2_6 = replace(
     clips_sparse_by_value=False,
     clips_sparse_by_norm=True,
     momentum_respects_own_decay=True,
-    floors_quotients=True,
     scatter_hides_replaced_rows=True,
     has_tensor_hooks=True,
     clips_in_place=("static",),

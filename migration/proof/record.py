@@ -18,6 +18,7 @@ from paddle_migrate.mapping.loader import Table, tables
 
 from . import RECORDINGS, differences, examples, resumes, rows, signatures, whole_projects
 from .generated import quick
+from .sweep import quick as quick_sweep
 
 EXAMPLES = "examples"
 
@@ -96,9 +97,10 @@ def main() -> int:
     }
     by_subject["signatures"] = partial(_signatures)
     by_subject["generated"] = partial(quick.record)
+    by_subject["sweep"] = partial(quick_sweep.record)
     by_subject["resumes"] = partial(_resumes)
     parser = argparse.ArgumentParser(prog="python -m proof.record", description=__doc__)
-    kinds = f"{EXAMPLES}, signatures, generated, resumes, a table's name, or differences/SUBJECT"
+    kinds = f"{EXAMPLES}, signatures, generated, sweep, resumes, a table, or differences/SUBJECT"
     parser.add_argument("parts", nargs="*", metavar="PART", help=kinds)
     parser.add_argument("--all", action="store_true", help="run everything again")
     arguments = parser.parse_args()

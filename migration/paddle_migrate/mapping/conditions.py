@@ -95,8 +95,6 @@ class Site:
                 return not self.job.plan.is_alone
             case "has_unnamed_state":
                 return habits.UNNAMED_STATE in self.job.module.habits
-            case "is_computed":
-                return self._is_computed
             case "is_list":
                 return self._is_list
             case "given":
@@ -115,14 +113,6 @@ class Site:
         except Unknown:
             return False
         return True
-
-    def _is_computed(self, name: str) -> bool:
-        """Whether it is the result of an operator, and so neither a parameter nor an input."""
-        return all(
-            isinstance(value, ast.BinOp | ast.UnaryOp)
-            or re.fullmatch(r"fluid\.layers\.(?!create_|data$)\w+", self.job.names.called(value))
-            for value in self.job.flow.values(self.node(name))
-        )
 
     def _is_list(self, name: str) -> bool:
         values = self.job.flow.values(self.node(name))

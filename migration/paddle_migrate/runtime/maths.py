@@ -12,7 +12,16 @@ def hard_swish_with(
     x: Tensor, threshold: float = 6.0, scale: float = 6.0, offset: float = 3.0
 ) -> Tensor:
     """hardswish with other constants than 6, 6 and 3."""
-    return x * paddle.clip(x + offset, 0.0, threshold) / scale
+    # From the threshold on, 1.x's gradient was 1, whatever the slope.
+    above = without_gradient(paddle.cast(x + offset >= threshold, x.dtype))
+    extra = (x - without_gradient(x)) * above * (1 - threshold / scale)
+    return x * paddle.nn.functional.hardtanh(x + offset, 0.0, threshold) / scale + extra
+
+
+def selu_with(x: Tensor, scale: Any = None, alpha: Any = None) -> Tensor:
+    """selu with any constants. Today's refuses a scale of 1 or less."""
+    curved = paddle.nn.functional.elu(x, 1.67326324 if alpha is None else alpha)
+    return curved * (1.05070099 if scale is None else scale)
 
 
 def mish_activation(x: Tensor) -> Tensor:
@@ -46,6 +55,7 @@ def running_sum(
     axis = -1 if axis is None else axis
     total = paddle.cumsum(paddle.flip(x, [axis]) if reverse else x, axis)
     total = paddle.flip(total, [axis]) if reverse else total
+    total = paddle.cast(total, x.dtype)
     return total - x if exclusive else total
 
 
@@ -57,7 +67,7 @@ def unit_normalize(x: Tensor, axis: int, epsilon: float = 1e-12) -> Tensor:
 
 def cosine_of_rows(x: Tensor, y: Tensor) -> Tensor:
     """The cosine similarity of each pair of samples, as a column."""
-    x, y = paddle.flatten(x, 1), paddle.flatten(y, 1)
+    x, y = (paddle.flatten(paddle.unsqueeze(t, -1), 1) for t in (x, y))
     xy, xx, yy = (paddle.sum(t, axis=1, keepdim=True) for t in (x * y, x * x, y * y))
     return xy / (paddle.sqrt(xx) * paddle.sqrt(yy))
 
@@ -76,6 +86,8 @@ def topk_without_gradient(x: Tensor, k: int) -> Any:
     """paddle.topk, whose values pass no gradient, as in 1.x."""
     largest, indices = paddle.topk(x, k)
     largest.stop_gradient = True
+    if isinstance(k, int) and k == 1:  # Of equal values, 1.x chose the first.
+        indices = paddle.argmax(x, -1, keepdim=True)
     return largest, indices
 
 
@@ -104,7 +116,21 @@ def split_head_attention(
     return paddle.reshape(mixed, [0, 0, values.shape[-1]])
 
 
-def clip_open(x: Tensor, min: float, max: float) -> Tensor:
+def clip_open(x: Tensor, min: Any, max: Any) -> Tensor:
     """paddle.clip, but a value that equals a bound gets no gradient, as before Paddle 3."""
-    inside = paddle.logical_and(x > float(min), x < float(max))
+    max = float("inf") if max is None else max
+    min, max = (n if hasattr(n, "stop_gradient") else float(n) for n in (min, max))
+    inside = paddle.logical_and(x > min, x < max)
     return paddle.where(inside, x, without_gradient(paddle.clip(x, min, max)))
+
+
+def hard_shrink_1x(x: Tensor, threshold: Any = None) -> Tensor:
+    """hardshrink, but a value right at the threshold becomes 0 too, as before Paddle 3."""
+    is_kept = paddle.abs(x) > (0.5 if threshold is None else threshold)
+    return paddle.where(is_kept, x, paddle.zeros_like(x))
+
+
+def increment_1x(x: Tensor, value: float = 1.0, in_place: bool = True) -> Tensor:
+    """x + value, which is also written into x if in_place."""
+    total = paddle.scale(x, 1.0, value)
+    return paddle.assign(total, x) if in_place else total

@@ -23,6 +23,7 @@ def align_at_axis(x: Tensor, y: Tensor, axis: int) -> Any:
 
 def flat_matmul(x: Tensor, y: Tensor, x_num_col_dims: int = 1, y_num_col_dims: int = 1) -> Tensor:
     """The product of two tensors, each flattened to a matrix at the given dimension."""
+    x_num_col_dims, y_num_col_dims = int(x_num_col_dims), int(y_num_col_dims)
     matrix = paddle.flatten(paddle.flatten(y, y_num_col_dims), 0, y_num_col_dims - 1)
     product = paddle.matmul(paddle.flatten(x, x_num_col_dims), matrix)
     return paddle.reshape(product, [0] * x_num_col_dims + list(y.shape[y_num_col_dims:]))
@@ -72,6 +73,27 @@ def crop_like(x: Tensor, shape: Any, offsets: Any = None) -> Tensor:
     return paddle.crop(x, shape, offsets)
 
 
+def gather_1x(input: Tensor, index: Tensor, overwrite: bool = True) -> Tensor:
+    """paddle.gather, but of the rows with the same index only the last passes its gradient."""
+    index = paddle.reshape(index, [-1])
+    rows = paddle.gather(input, index)
+    if input.stop_gradient or not overwrite or "int" in str(input.dtype).lower():
+        return rows
+    places = paddle.cumsum(paddle.ones_like(index, "float64"))
+    last = paddle.scatter(paddle.zeros([size_along(input, 0)], "float64"), index, places)
+    passes = paddle.cast(paddle.equal(paddle.gather(last, index), places), rows.dtype)
+    passes = without_gradient(paddle.reshape(passes, [-1] + [1] * (len(rows.shape) - 1)))
+    return rows * passes + without_gradient(rows) * (1 - passes)
+
+
+def scatter_1x(input: Tensor, index: Tensor, updates: Tensor, overwrite: bool = True) -> Tensor:
+    """paddle.scatter, but the rows that it replaces still get a gradient, as in 1.x."""
+    if input.stop_gradient:
+        return paddle.scatter(input, index, updates, overwrite)
+    fixed = without_gradient(input)
+    return paddle.scatter(fixed, index, updates, overwrite) + (input - fixed)
+
+
 def one_hot_or_zeros(ids: Tensor, depth: int) -> Tensor:
     """One-hot rows, and a row of zeros for an id that is out of range."""
     known = paddle.cast(paddle.logical_and(ids >= 0, ids < depth), ids.dtype)
@@ -92,12 +114,13 @@ def mask_of_lengths(lengths: Tensor, maxlen: Any = None, dtype: str = "int64") -
 
 def reshape_at_run_time(x: Tensor, shape: Any, actual_shape: Any) -> Tensor:
     """A graph is built for `shape` and runs with `actual_shape`, which dygraph mode ignored."""
-    if actual_shape is None or paddle.in_dynamic_mode():
+    has_tensor = isinstance(shape, (list, tuple)) and not all(map(np.isscalar, shape))
+    if actual_shape is None or has_tensor or paddle.in_dynamic_mode():
         return paddle.reshape(x, shape)
     out = paddle.reshape(x, actual_shape)
     if not isinstance(shape, (list, tuple)):
         return out
-    sizes: Any = [(n or x.shape[i]) if np.isscalar(n) else -1 for i, n in enumerate(shape)]
+    sizes: Any = [n or x.shape[i] for i, n in enumerate(shape)]
     if not hasattr(out, "desc"):
         return paddle.reshape(out, [max(n, 0) for n in sizes])
     out.desc.set_shape(sizes)
@@ -158,7 +181,7 @@ def shuffle_rows(x: Tensor) -> Tensor:
 
 def some_columns(input: Any, start_index: int = 0, length: int = -1) -> list[Tensor]:
     """The same columns of each of several matrices."""
-    matrices = input if isinstance(input, list) else [input]
+    matrices = input if isinstance(input, (list, tuple)) else [input]
     start, width = start_index % matrices[0].shape[1], matrices[0].shape[1]
     return [matrix[:, start : width if length < 0 else start + length] for matrix in matrices]
 

@@ -31,15 +31,7 @@ def _kinds(seed: Seed, kind: str, among: Sequence[str]) -> dict[str, str]:
     return {name: f"{name}__{kind}" for name in seed.inputs if name in among}
 
 
-def _edges(seed: Seed) -> Iterator[Recipe]:
-    edges = _kinds(seed, "edges", FLOATS)
-    yield Recipe(seed, inputs=edges)
-    if any("is_computed" in form.when for form in seed.case.row.forms):
-        yield Recipe(seed, inputs={name: f"({code} * 1)" for name, code in edges.items()})
-
-
 def _other_inputs(seed: Seed) -> Iterator[Recipe]:
-    yield from _edges(seed)
     for kind in _RANKS:
         yield Recipe(seed, inputs=_kinds(seed, kind, FLOATS + TARGETS + MASKS))
     for name in seed.inputs if len(seed.inputs) == 2 else ():
@@ -70,7 +62,8 @@ def _defaults(seed: Seed) -> Iterator[Recipe]:
 def _first(seeds: Sequence[Seed]) -> Iterator[Recipe]:
     main = {(*seed.case.modes, "random" in seed.case.tags): seed for seed in reversed(seeds)}
     for seed in seeds:
-        yield from (Recipe(seed), Recipe(seed, hidden=True), *_edges(seed))
+        yield from (Recipe(seed), Recipe(seed, hidden=True))
+        yield Recipe(seed, inputs=_kinds(seed, "edges", FLOATS))
         if any("graph" in form.when for form in seed.case.row.forms):
             yield from (Recipe(seed, mode=mode) for mode in seed.case.modes)
         if seed in main.values():

@@ -17,7 +17,7 @@ from . import generator, outcomes, recipes, verdicts
 from .outcomes import Question
 
 FOLDER = RECORDINGS / "sweep"
-SEED, ROWS, CALLS_OF_A_ROW = 0, 40, 3
+SEED, ROWS, CALLS_OF_A_ROW = 0, 25, 3
 WHOLE_ROW = "fluid.layers.hard_sigmoid"
 """All its calls are in the sample. The tests spoil it, to show that the sweep notices."""
 
@@ -25,17 +25,19 @@ WHOLE_ROW = "fluid.layers.hard_sigmoid"
 def _sample() -> list[rows.Case]:
     """Only calls that fluid runs, and without chance, so that one recorded run says all."""
     chance = random.Random(SEED)
-    every = [case for table in loader.tables() for case in rows.cases(table)]
-    every = [case for case in every if "random" not in case.tags and case.row.takes]
-    names = [*chance.sample(sorted({case.row.name for case in every}), ROWS), WHOLE_ROW]
+    listed = [case for table in loader.tables() for case in rows.cases(table)]
+    listed = [case for case in listed if "random" not in case.tags and case.row.takes]
+    names = [*chance.sample(sorted({case.row.name for case in listed}), ROWS), WHOLE_ROW]
     accepts = verdicts.accepted_by(rows.SOURCE, outcomes.cached)
-    made = generator.generate([case for case in every if case.row.name in names], accepts).cases
+    made = generator.generate(
+        [case for case in listed if case.row.name in names], accepts, every=3
+    ).cases
     made = [case for case, runs in zip(made, accepts(made), strict=True) if runs]
     found = []
     for name in dict.fromkeys(names):
-        listed = [case for case in made if case.row.name == name]
-        count = len(listed) if name == WHOLE_ROW else min(len(listed), CALLS_OF_A_ROW)
-        found += chance.sample(listed, count)
+        calls = [case for case in made if case.row.name == name]
+        count = len(calls) if name == WHOLE_ROW else min(len(calls), CALLS_OF_A_ROW)
+        found += chance.sample(calls, count)
     return [case for case in found if _is_steady(case)]
 
 

@@ -130,8 +130,10 @@ def seeds(case: rows.Case) -> Iterator[Seed]:
     signature = signature_of(case.row)
     for text in _alone(case) if signature else ():
         assert signature
-        tree = ast.parse(text)
-        for call in _calls(case.row, tree)[:1]:
+        # An earlier call often only prepares what the last one is given.
+        for place in (0, -1)[: len(_calls(case.row, ast.parse(text)))]:
+            tree = ast.parse(text)
+            call = _calls(case.row, tree)[place]
             if is_starred(call) or len(call.args) > len(signature.positional):
                 continue
             given = dict(zip(signature.positional, map(ast.unparse, call.args), strict=False))

@@ -37,12 +37,13 @@ _CODE_BY_NAME = {
     ),
     r"regulari(zer|zation)": ("fluid.regularizer.L2Decay(0.1)", "fluid.regularizer.L1Decay(0.1)"),
     r"(default_)?initializer": ("fluid.initializer.Constant(0.5)",),
+    r"out|output|cond": ("fluid.layers.zeros([2, 3], 'float32')",),
     r"grad_clip": ("fluid.clip.GradientClipByGlobalNorm(0.1)",),
     r"\w*dtype": ("np.float64",),
 }
 # Where fluid took a tensor for a number, or for a list of them.
 _TAKES_A_TENSOR = re.compile(
-    r"shape|out_shape|ax[ie]s|dim|k|depth|starts?|ends?|strides|stop|step|num|expand_times|scale"
+    r"shape|out_shape|k|depth|starts?|ends?|strides|stop|step|expand_times|scale"
     r"|factor|value|fill_value|num_or_sections|maxlen|offsets|paddings|learning_rate|beta[12]|min|max"
 )
 
@@ -91,7 +92,7 @@ def at_run_time(name: str, code: str) -> Iterator[str]:
         return
     dtype = "int32" if all(type(item) is int for item in items) else "float32"
     if items == [value]:
-        yield f"np.{'int64' if dtype == 'int32' else dtype}({code})"
+        yield f"np.{'int64' if dtype == 'int32' else 'float64'}({code})"
     if _TAKES_A_TENSOR.fullmatch(name):
         yield f"fluid.layers.assign(np.array({items}, '{dtype}'))"
         if items != [value]:

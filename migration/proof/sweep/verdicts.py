@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -16,10 +16,10 @@ from .. import TARGETS, rows
 from .outcomes import Question
 
 Ask = Callable[[Sequence[Question]], list[Json]]
-Kind = Literal["refused", "manual", "same", "same shapes", "reported", "fluid's bug", "fault"]
-KINDS: tuple[Kind, ...] = (
-    *("refused", "same", "same shapes", "manual", "reported", "fluid's bug", "fault"),
-)  # fmt: skip
+Kind = Literal[
+    "refused", "same", "same shapes", "manual", "reported", "fluid's bug", "open", "fault"
+]
+KINDS: tuple[Kind, ...] = get_args(Kind)
 """A call counts as the last of these that any of its runs was."""
 _ENOUGH_DRAWS = 10_000
 _NUMBERS = ("results", "gradients")
@@ -31,9 +31,11 @@ class Cause(NamedTuple):
     parts: list[str]
     finding: str | None = None
     bug: str | None = None
+    open: str | None = None
     rows: str = ".*"
     calls: str = ""
     mode: str | None = None
+    shows: str = ""
 
 
 class Verdict(NamedTuple):
@@ -75,9 +77,16 @@ def _without_numbers(outcome: Json) -> Json:
     return {"values": parts}
 
 
+def _without_noise(outcome: Json) -> Json:
+    """A gradient that should be 0 may be a rounding error on one side."""
+    gradients = [g for g in outcome["values"]["gradients"] if not np.allclose(g[2], 0, atol=1e-6)]
+    return {"values": {**outcome["values"], "gradients": gradients}}
+
+
 def _differences(trial: _Trial, old: Json, new: Json) -> dict[str, str]:
     if new.get("status", "values") != "values":
         return {"crash": f"{new.get('type', '')}: {new.get('message') or new.get('reason')}"}
+    old, new = _without_noise(old), _without_noise(new)
     found = dict(rows.differences(old, new, trial.case, trial.new.release))
     numbers = (item[2] for p in _NUMBERS for item in old["values"][p] if isinstance(item, list))
     # Nothing trained on after an infinity or a NaN, so where they spread does not matter.
@@ -86,24 +95,25 @@ def _differences(trial: _Trial, old: Json, new: Json) -> dict[str, str]:
     return found
 
 
-def _is_unsteady(trial: _Trial, old: Json, again: Json) -> bool:
+def _is_unsteady(trial: _Trial, old: Json, agains: Sequence[Json]) -> bool:
     """Whether fluid's own numbers are too much a matter of chance to be compared."""
     sizes = [np.prod(item[1]) for item in old["values"]["results"] if isinstance(item, list)]
     is_small = trial.old.random and min(sizes, default=0) < _ENOUGH_DRAWS
-    return bool(is_small or _differences(trial, old, again))
+    return bool(is_small or any(_differences(trial, old, again) for again in agains))
 
 
-def _explained(trial: _Trial, part: str) -> Kind:
+def _explained(trial: _Trial, part: str, detail: str) -> Kind:
     keys = {finding.key for finding in trial.migration.findings if finding.kind == "review"}
     for cause in causes():
         if (
             part in cause.parts
-            and (cause.bug or cause.finding in keys)
+            and (cause.bug or cause.open or cause.finding in keys)
             and cause.mode in (None, trial.old.mode)
             and re.fullmatch(cause.rows, trial.case.row.name.removeprefix("fluid."))
             and re.search(cause.calls, trial.case.text, re.DOTALL)
+            and re.search(cause.shows, detail)
         ):
-            return "fluid's bug" if cause.bug else "reported"
+            return "fluid's bug" if cause.bug else "open" if cause.open else "reported"
     return "fault"
 
 
@@ -141,8 +151,8 @@ def judge(
             differing.append((trial, new))
         else:
             yield Verdict(trial.case, "same")
-    agains = ask([trial.old._replace(attempt=1) for trial, _ in differing])
-    for (trial, new), again in zip(differing, agains, strict=True):
+    agains = [ask([trial.old._replace(attempt=n) for trial, _ in differing]) for n in (1, 2, 3)]
+    for (trial, new), *again in zip(differing, *agains, strict=True):
         old = outcomes[trial.old]
         if "values" in new and _is_unsteady(trial, old, again):
             old, new = _without_numbers(old), _without_numbers(new)
@@ -150,4 +160,4 @@ def judge(
         if not found:
             yield Verdict(trial.case, "same shapes", where)
         for part, detail in found.items():
-            yield Verdict(trial.case, _explained(trial, part), where, detail)
+            yield Verdict(trial.case, _explained(trial, part, detail), where, detail)

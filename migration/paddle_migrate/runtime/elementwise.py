@@ -1,0 +1,38 @@
+"""Arithmetic that today treats ties, signs, integers or an activation in another way."""
+
+from __future__ import annotations
+
+import paddle
+from paddle import Tensor
+
+from .layers import activate
+
+
+def larger_of(x: Tensor, y: Tensor) -> Tensor:
+    """paddle.maximum, but where the two are equal, y gets the whole gradient."""
+    return paddle.where(paddle.greater_than(x, y), x, y)
+
+
+def smaller_of(x: Tensor, y: Tensor) -> Tensor:
+    """paddle.minimum, but where the two are equal, y gets the whole gradient."""
+    return paddle.where(paddle.less_than(x, y), x, y)
+
+
+def remainder_1x(x: Tensor, y: Tensor) -> Tensor:
+    """paddle.mod, but the remainder of integers has the sign of x, as in C."""
+    if "int" not in str(x.dtype).lower():
+        return paddle.mod(x, y)
+    size = paddle.mod(paddle.maximum(x, -x), paddle.maximum(y, -y))
+    return size - 2 * size * paddle.cast(x < paddle.zeros_like(x), x.dtype)
+
+
+def quotient_1x(x: Tensor, y: Tensor) -> Tensor:
+    """paddle.divide, but integers give an integer, which is rounded towards zero."""
+    if "int" not in str(x.dtype).lower():
+        return paddle.divide(x, y)
+    return paddle.floor_divide(paddle.subtract(x, remainder_1x(x, y)), y)
+
+
+def activate_in_graph(x: Tensor, act: str | None) -> Tensor:
+    """The `act=` of 1.x's scale, which dygraph mode ignored."""
+    return x if paddle.in_dynamic_mode() else activate(x, act)
