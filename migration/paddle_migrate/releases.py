@@ -66,6 +66,8 @@ class Target:
     """``clip`` does, where a value equals one."""
     rounds_half_to_even: bool = False
     shapes_are_int64: bool = False
+    misreads_short_shapes: bool = False
+    """In dygraph mode, a tensor that holds a single size is not understood as a shape."""
     group_norm_drops_parameters: bool = False
     """Given False for an attr, it makes no parameter."""
     truncates_at_given_bounds: bool = False
@@ -135,6 +137,7 @@ _3_3 = replace(
     passes_gradient_at_bounds=True,
     rounds_half_to_even=True,
     shapes_are_int64=True,
+    misreads_short_shapes=True,
     group_norm_drops_parameters=True,
     truncates_at_given_bounds=True,
     refuses_zero_fans=True,

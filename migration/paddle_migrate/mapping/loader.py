@@ -53,6 +53,8 @@ class Row:
     also: tuple[str, ...] = ()
     always: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
+    converts: dict[str, str] = field(default_factory=dict)
+    """Parameters that must now be a "number", a list of "numbers" or a "shape" that is a list."""
     cls: str | None = None
     base: str | None = None
     advice: str | None = None
@@ -106,6 +108,9 @@ def _row(name: str, data: dict[str, Any]) -> Row:
         vocabulary.check(row.name, condition, row.defaults)
     for form in row.forms:
         vocabulary.check(row.name, form.template, row.defaults, is_template=True)
+    for parameter, kind in row.converts.items():
+        converted = ast.parse(f"as_{kind}({parameter})", mode="eval").body
+        vocabulary.check(row.name, converted, row.defaults, is_template=True)
     return row
 
 

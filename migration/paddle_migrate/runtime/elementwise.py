@@ -5,7 +5,8 @@ from __future__ import annotations
 import paddle
 from paddle import Tensor
 
-from .layers import activate
+from .layers import activate, leaky_relu_1x
+from .maths import without_gradient
 
 
 def larger_of(x: Tensor, y: Tensor) -> Tensor:
@@ -36,3 +37,28 @@ def quotient_1x(x: Tensor, y: Tensor) -> Tensor:
 def activate_in_graph(x: Tensor, act: str | None) -> Tensor:
     """The `act=` of 1.x's scale, which dygraph mode ignored."""
     return x if paddle.in_dynamic_mode() else activate(x, act)
+
+
+def leaky_relu_with(x: Tensor, alpha: float) -> Tensor:
+    """1.x's max(x, alpha * x), which is another curve unless alpha is between 0 and 1."""
+    if 0 <= alpha <= 1:
+        return leaky_relu_1x(x, alpha)
+    out = without_gradient(paddle.maximum(x, x * alpha))
+    slope = alpha + (1 - alpha) * paddle.cast(out > 0, x.dtype)
+    return out + (x - without_gradient(x)) * without_gradient(slope)
+
+
+def elu_with(x: Tensor, alpha: float) -> Tensor:
+    """1.x's max(0, x) + min(0, alpha * (exp(x) - 1)), which is another curve if alpha < 0."""
+    usual = paddle.nn.functional.elu(x, alpha)
+    if alpha >= 0:
+        return usual
+    out = paddle.nn.functional.relu(x) - paddle.nn.functional.relu((1 - paddle.exp(x)) * alpha)
+    return usual + without_gradient(out - usual)
+
+
+def exp_1x(x: Tensor, name: str | None = None) -> Tensor:
+    """paddle.exp, but integers give integers."""
+    if "int" not in str(x.dtype).lower():
+        return paddle.exp(x, name)
+    return paddle.cast(paddle.exp(paddle.cast(x, "float64")), x.dtype)

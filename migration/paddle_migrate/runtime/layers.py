@@ -25,7 +25,6 @@ def activate(x: Tensor, act: str | None) -> Tensor:
     renamed: Any = {
         "hard_sigmoid": ("hardsigmoid", 0.2),
         "hard_swish": ("hardswish",),
-        "hard_shrink": ("hardshrink",),
         "tanh_shrink": ("tanhshrink",),
         "logsigmoid": ("log_sigmoid",),
         "brelu": ("hardtanh", 0.0, 24.0),
@@ -35,6 +34,8 @@ def activate(x: Tensor, act: str | None) -> Tensor:
         name, x = "softplus", paddle.clip(x, -40.0, 40.0)
     if act == "leaky_relu":
         return leaky_relu_1x(x)
+    if act == "hard_shrink":
+        return paddle.where(paddle.abs(x) > 0.5, x, paddle.zeros_like(x))
     if act == "mish":
         return x * paddle.tanh(paddle.nn.functional.softplus(x))
     return (getattr(paddle.nn.functional, name, None) or getattr(paddle, name))(x, *constants)

@@ -84,9 +84,14 @@ def extreme_with_ties(reduce: Any, x: Tensor, axis: Any = None, keepdim: bool = 
 
 def topk_without_gradient(x: Tensor, k: int) -> Any:
     """paddle.topk, whose values pass no gradient, as in 1.x."""
+    is_known = isinstance(k, int)
+    if not (is_known and (k == 1 or x.shape[-1] > 64 * k)) and paddle.get_device() == "cpu":
+        # Equal values come in 1.x's order only from rows that are longer than 64 times k.
+        lowest, times = paddle.min(x, -1, keepdim=True), [1] * (len(x.shape) - 1) + [64 * k]
+        x = paddle.concat([x, paddle.tile(without_gradient(lowest), times)], -1)
     largest, indices = paddle.topk(x, k)
     largest.stop_gradient = True
-    if isinstance(k, int) and k == 1:  # Of equal values, 1.x chose the first.
+    if is_known and k == 1:  # Of equal values, 1.x chose the first.
         indices = paddle.argmax(x, -1, keepdim=True)
     return largest, indices
 

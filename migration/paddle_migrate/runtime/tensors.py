@@ -173,7 +173,7 @@ def add_sinusoids(input: Tensor, alpha: float, beta: float) -> Tensor:
 
 def shuffle_rows(x: Tensor) -> Tensor:
     """The vectors along the last axis, in a random order."""
-    rows = paddle.reshape(x, [-1, x.shape[-1]])
+    rows = paddle.reshape(x, [-1, size_along(x, -1)])
     order = paddle.argsort(paddle.rand([size_along(rows, 0)], "float64"))
     shape = [size_along(x, i) for i, _ in enumerate(x.shape)]
     return paddle.reshape(paddle.gather(rows, without_gradient(order)), shape)

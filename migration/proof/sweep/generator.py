@@ -24,7 +24,7 @@ class Generated(NamedTuple):
     unvaried: list[str]
     """Those for which fluid accepted nothing but the default."""
     unswept: list[str]
-    """The rows that no example calls, or that have no signature."""
+    """The rows that no example calls, that have no signature, or that 1.8.5 cannot run here."""
 
 
 def _kinds(seed: Seed, kind: str, among: Sequence[str]) -> dict[str, str]:
@@ -114,7 +114,9 @@ def _third(accepted: Sequence[Recipe], chance: random.Random, mixes: int) -> Ite
 
 def _thinned(recipe: Recipe, every: int) -> rows.Case:
     case = recipe.case
-    if len(case.modes) == 1 or zlib.crc32(case.text.encode()) % every == 0:
+    # A static graph checks the types of its arguments more strictly.
+    has_numpy = any(str(code).startswith("np.int64(") for code in recipe.changed.values())
+    if len(case.modes) == 1 or has_numpy or zlib.crc32(case.text.encode()) % every == 0:
         return case
     tags = ", ".join(["dygraph", *case.tags])
     return recipes.case_of(case.subject, case.row, f"{case.text}  # {tags}")
@@ -129,7 +131,7 @@ def generate(
     """
     seeds: dict[Row, list[Seed]] = {case.row: [] for case in cases}
     for case in cases:
-        seeds[case.row] += recipes.seeds(case)
+        seeds[case.row] += () if rows.SOURCE in case.row.not_run else recipes.seeds(case)
     unswept = [row.name for row, listed in seeds.items() if not listed]
     seeds = {row: listed for row, listed in seeds.items() if listed}
     accepted: dict[Row, list[Recipe]] = {row: [] for row in seeds}

@@ -26,7 +26,7 @@ _BY_NAME: dict[str, tuple[Any, ...]] = {
     r"epsilon": (0.1,),
     r"device": ("cpu",),
     r"print_phase": ("forward", "backward"),
-    r"exclusive|reverse|force_cpu": (True, False),
+    r"exclusive|reverse|force_cpu|retain_graph": (True, False),
     r"min|t_min|low": (0.0, -1.0, -1),
     r"max|t_max|high|threshold": (1.0, 3, 0.5),
 }
@@ -92,7 +92,9 @@ def at_run_time(name: str, code: str) -> Iterator[str]:
         return
     dtype = "int32" if all(type(item) is int for item in items) else "float32"
     if items == [value]:
-        yield f"np.{'int64' if dtype == 'int32' else 'float64'}({code})"
+        is_whole = dtype == "int32"
+        yield f"np.{'int64' if is_whole else 'float64'}({code})"
+        yield from [f"hidden(np.int64({code}))"] * is_whole
     if _TAKES_A_TENSOR.fullmatch(name):
         yield f"fluid.layers.assign(np.array({items}, '{dtype}'))"
         if items != [value]:

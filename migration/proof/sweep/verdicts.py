@@ -152,8 +152,13 @@ def judge(
         else:
             yield Verdict(trial.case, "same")
     agains = [ask([trial.old._replace(attempt=n) for trial, _ in differing]) for n in (1, 2, 3)]
-    for (trial, new), *again in zip(differing, *agains, strict=True):
+    # Two samples of one distribution sometimes differ, so random calls get a second draw.
+    redrawn = ask([trial.new._replace(attempt=int(trial.old.random)) for trial, _ in differing])
+    for (trial, new), other, *again in zip(differing, redrawn, *agains, strict=True):
         old = outcomes[trial.old]
+        if trial.old.random and "values" in again[0] and not _differences(trial, again[0], other):
+            yield Verdict(trial.case, "same")
+            continue
         if "values" in new and _is_unsteady(trial, old, again):
             old, new = _without_numbers(old), _without_numbers(new)
         found, where = _differences(trial, old, new), f"{trial.new.release} {trial.new.mode}"

@@ -22,15 +22,16 @@ FUNCTIONS = {
     "logsigmoid": "paddle.nn.functional.log_sigmoid({})",
     **{
         name: f"paddle.nn.functional.{name.replace('_', '')}({{}})"
-        for name in ("hard_swish", "hard_shrink", "tanh_shrink", "softshrink", "selu")
+        for name in ("hard_swish", "tanh_shrink", "softshrink", "selu")
     },
+    "hard_shrink": "hard_shrink_1x({})",
     "thresholded_relu": "paddle.nn.functional.thresholded_relu({})",
     **{
         name: f"paddle.{name}({{}})"
         for name in ("stanh", "sin", "cos", "atan", "erf", "rsqrt", "reciprocal", "floor", "ceil")
     },
 }
-_CHANGED = ("leaky_relu", "soft_relu")
+_CHANGED = ("leaky_relu", "soft_relu", "hard_shrink")
 
 
 def _function(job: Job, act: ast.expr) -> tuple[str, str] | None:

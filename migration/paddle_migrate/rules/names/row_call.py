@@ -12,7 +12,7 @@ from ...mapping import templates
 from ...mapping.conditions import Site, names_in
 from ...mapping.loader import Form, Row
 from ...text.source import is_none
-from . import activation
+from . import activation, numbers
 
 _SCOPED = re.compile(
     r"fluid\.dygraph\.(Conv\w+|Pool2D|Embedding|GRUUnit|PRelu|Bilinear\w+|(Layer|Group)Norm)"
@@ -34,6 +34,7 @@ def rewrite(job: Job, call: ast.Call, row: Row) -> None:
         job.report(call, "mapping.fresh-parameters", api=row.name)
     if row.name in _NORMS and _freezing(site, "param_attr") != _freezing(site, "bias_attr"):
         job.report(call, "mapping.half-frozen", api=row.name)
+    numbers.convert(site)
     if form.is_name:
         job.edit.rename(call, defined(job, form.new))
         if act and form.new.startswith("paddle.") and activation.may_have_changed(job, act):

@@ -17,6 +17,7 @@ _COMPARISONS: dict[type, str] = {
 }
 _SYMBOLS = _DIVISIONS | _OTHERS | _COMPARISONS
 _FUNCTIONS = {"div": "/", "floordiv": "//", "mod": "%"}
+_SUMS = r"fluid\.layers\.(reduce_sum|cumsum|dot|trace)"
 Operation = tuple[ast.expr | ast.AugAssign, ast.expr, type, ast.expr]
 
 
@@ -35,11 +36,23 @@ def fix(job: Job) -> None:
             with job.attempt(call):
                 _keep(job, call, x, _FUNCTIONS[job.names.called(call).rpartition("_")[2]], y)
                 job.claim(call)
-    for call in job.names.calls(r"fluid\.layers\.reduce_sum") if job.target.has_zero_dim else ():
-        if kinds.bases(job.module.types.of(call)) == {"int32"}:
+    for call in job.names.calls(r"fluid\.layers\.exp"):
+        found = _type_of_input(job, call)
+        if not found or found & INTEGERS:
+            with job.attempt(call):
+                job.edit.rename(call, job.helper("exp_1x"))
+                job.claim(call)
+                job.report(call, "integers.exp")
+    for call in job.names.calls(_SUMS) if job.target.has_zero_dim else ():
+        if _type_of_input(job, call) == {"int32"}:
             with job.attempt(call):
                 job.edit.replace(call, job.edit.span(call), ".astype(paddle.int32)")
                 job.report(call, "integers.sum")
+
+
+def _type_of_input(job: Job, call: ast.Call) -> set[str]:
+    value = keyword(call, "x", 0) or keyword(call, "input")
+    return kinds.bases(job.module.types.of(value)) & TENSORS if value else set()
 
 
 def mixes_types(job: Job) -> bool:
