@@ -119,8 +119,7 @@ class Planner:
                 imported[key],
                 frozenset(starred[key]),
                 exported[key],
-                *(frozenset(names[key]) for names in (shared, factories, trainers, clipped)),
-                attributes=attributes[key],
+                *(frozenset(n[key]) for n in (shared, factories, trainers, clipped, attributes)),
             )
             for key in project.modules
         }

@@ -91,7 +91,8 @@ class FluidOptimizer(SavedState):
     def apply_optimize(self, loss: Tensor, startup_program: Any, params_grads: Any) -> Any:
         if paddle.in_dynamic_mode():
             if not self._accumulators:  # The caller may have emptied them, to start afresh.
-                self._already_create_accumulator = self._already_create_accumulater = set()
+                for name in ("_already_create_accumulator", "_already_create_accumulater"):
+                    setattr(self, name, set())
             params_grads = spare_gradients(self._grad_clip, params_grads)
             return self._apply_optimize(loss, startup_program, params_grads)
         with paddle.static.program_guard(loss.block.program, startup_program):

@@ -89,7 +89,8 @@ class Recipe:
         parts += (f"{name}={code}" for name, code in arguments.items() if name not in leading)
         lines.append(seed.around.replace(_SLOT, f"{seed.function}({', '.join(parts)})"))
         text = _INPUT.sub(lambda found: self.inputs.get(found[0], found[0]), "\n".join(lines))
-        if any(re.match(r"(hidden\()?np\.", code) for code in arguments.values()) and "numpy" not in text:
+        has_numpy = any(re.match(r"(hidden\()?np\.", code) for code in arguments.values())
+        if has_numpy and "numpy" not in text:
             text = f"import numpy as np\n{text}"
         tags = [tag for tag in seed.case.tags if not tag.startswith("not ")]
         if self.mode:
