@@ -33,6 +33,8 @@ class Fluid:
     """No gradient passes through what was computed before the last ``backward()``."""
     decays_in_place: bool = True
     """In dygraph mode too, a step adds the decay to the gradients that it is given."""
+    averages_compound: bool = False
+    """Applying a moving average leaves the bias correction in it."""
     has_data: bool = False
     """``fluid.data``, beside ``fluid.layers.data``."""
 
@@ -94,6 +96,7 @@ _1_7 = replace(
     layers_take_a_name=False,
     optimizers_take_parameters=True,
     sparse_adam_counts_from_two=True,
+    averages_compound=True,
 )
 _1_8 = replace(
     _1_7,

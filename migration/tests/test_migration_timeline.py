@@ -67,6 +67,10 @@ def test_a_usual_loop_stays_as_it_is(code, release):
         (f"spare = Net()\nfor x in data: {STEP}; spare.clear_gradients()", [ADDS]),
         (f"for x in data:\n  try: {STEP}; log(); opt.clear_gradients()\n  except E: pass", [ADDS]),
         (f"def step(x): {STEP}\nfit(step)", [ADDS]),
+        (f"spare = Net()\ndef step(x): {STEP}; spare.clear_gradients()\nfit(step)", [ADDS]),
+        (f"def step(net): {STEP}; net.head.clear_gradients()\nfor x in data: step(net)", [ADDS]),
+        (f"class Part:\n  def clear_gradients(self): pass\nfor x in data: {FULL}", [ADDS]),
+        (f"def mode(m, on): getattr(m, 'train' if on else 'eval')()\n{FULL}", [KEPT]),
         (
             "for i, x in enumerate(data):\n  loss = net(x); loss.backward()\n"
             "  if i % 2: opt.minimize(loss); net.clear_gradients()",

@@ -202,6 +202,11 @@ def test_a_helper_yields_its_name_to_the_users_own():
     assert "return activate_(type(self).forward(" in text
 
 
+def test_no_two_helpers_have_one_name():
+    code = "\n".join(path.read_text("utf-8") for path in helpers.RUNTIME.glob("*.py"))
+    assert sorted(re.findall(r"(?m)^(?:def|class) (\w+)", code)) == sorted(helpers.homes())
+
+
 def test_helpers_run_on_python_3_7_and_do_not_use_fluid():
     for code in (helpers.named(name).code for name in helpers.homes()):
         ast.parse(code, feature_version=(3, 7))

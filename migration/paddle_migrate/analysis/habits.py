@@ -2,9 +2,10 @@
 
 import ast
 import re
+from collections.abc import Sequence
 
 from ..text.source import Source, is_literal, is_none
-from . import optimizer_uses
+from . import optimizer_uses, order
 from .flow import Flow
 from .names import Names
 from .signatures import is_starred, keyword
@@ -20,6 +21,15 @@ SPELLS_STATE_KEYS = "spells-state-keys"
 MAKES_SCHEDULES = "makes-schedules"
 READS_GRADIENTS = "reads-gradients"
 CLIPS_BY_GLOBAL_NORM = "clips-by-global-norm"
+DECAYS_WEIGHTS = "decays-weights"
+RESTARTS_NAMES = "restarts-names"
+"""It may give two variables the same generated name."""
+MAKES_AN_OPTIMIZER = "makes-an-optimizer"
+SEVERAL_OPTIMIZERS = "several-optimizers"
+"""It may make more than one. So does a project in which two files make one each."""
+CLIPS_IN_ATTRS = "clips-in-attrs"
+"""It gives a ``ParamAttr`` a clip."""
+SETS_A_CLIP = "sets-a-clip"
 UNUSUAL_OPTIMIZER = "unusual-optimizer"
 """It may use an optimizer in a way that Paddle's own do not serve."""
 GRADIENTS_OUTLIVE_A_STEP = "gradients-outlive-a-step"
@@ -34,11 +44,19 @@ _STATE = ("state_dict", "set_dict", "load_dict")
 
 
 def habits(source: Source, names: Names, flow: Flow) -> frozenset[str]:
+    optimizers = names.calls(r"fluid\.optimizer\.\w+")
     found = {
+        DECAYS_WEIGHTS: any(api.startswith("fluid.regularizer") for _, api in names.references),
+        RESTARTS_NAMES: bool(names.calls(r"fluid\.unique_name\.(guard|switch)")),
+        MAKES_AN_OPTIMIZER: bool(optimizers),
+        SEVERAL_OPTIMIZERS: len(optimizers) > 1
+        or any(_may_vary(source, flow, call) for call in optimizers),
         READS_NAMES: _reads_names(source, names, flow),
         MAKES_SCHEDULES: any(re.fullmatch(SCHEDULE, api) for _, api in names.references),
         READS_GRADIENTS: "@GRAD" in source.code or any(flow.attributes[n] for n in _GRADIENTS),
         CLIPS_BY_GLOBAL_NORM: any(api.endswith("ByGlobalNorm") for _, api in names.references),
+        CLIPS_IN_ATTRS: not all(is_none(v) for c in attr_clips(names) for v in flow.values(c)),
+        SETS_A_CLIP: bool(names.calls(r"fluid\.clip\.(set_|append_).*")),
         UNUSUAL_OPTIMIZER: optimizer_uses.is_unusual(source, names, flow)
         or not all(_goes_by_structure(source, names, flow, m) for m in flow.attributes["set_dict"]),
         GRADIENTS_OUTLIVE_A_STEP: not all(
@@ -52,6 +70,31 @@ def habits(source: Source, names: Names, flow: Flow) -> frozenset[str]:
         ),
     }
     return frozenset(habit for habit, has_it in found.items() if has_it)
+
+
+def of_project(files: Sequence[frozenset[str]]) -> frozenset[str]:
+    several = sum(MAKES_AN_OPTIMIZER in found for found in files) > 1
+    return frozenset([SEVERAL_OPTIMIZERS] * several).union(*files)
+
+
+def _may_vary(source: Source, flow: Flow, optimizer: ast.Call) -> bool:
+    """Whether the call may run again, with another rate."""
+    rate, scope = keyword(optimizer, "learning_rate", 0), source.scope(optimizer)
+    if rate is None or isinstance(rate, ast.Constant):
+        return False
+    is_repeated = scope is not source.tree and len(flow.callers(scope)) != 1
+    return is_repeated or bool(order.loops(source, optimizer))
+
+
+def attr_clips(names: Names) -> dict[ast.expr, ast.Call]:
+    """What each ``ParamAttr`` is given as its ``gradient_clip``."""
+    found = {}
+    for call in names.calls(r"fluid\.ParamAttr"):
+        # 1.8 has do_model_average, a bool, in that position.
+        clip = keyword(call, "gradient_clip", 5)
+        if clip and not isinstance(getattr(clip, "value", None), bool):
+            found[clip] = call
+    return found
 
 
 def batch_norm_mentions(source: Source, names: Names) -> list[ast.expr]:

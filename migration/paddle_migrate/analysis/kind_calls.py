@@ -142,6 +142,8 @@ def of_method(name: str, call: ast.Call, flow: Flow, owner: Term, term_of: TermO
     match name:
         case "numpy":
             return exactly(FETCHED)
+        case "eval" if not call.args:  # A metric's, of the values that were fetched for it.
+            return exactly(FETCHED)
         case "run" if keyword(call, "fetch_list", 2):
             return inside(None, exactly(FETCHED))
         case "create_parameter" | "add_parameter":

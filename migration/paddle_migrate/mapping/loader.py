@@ -54,7 +54,7 @@ class Row:
     always: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     converts: dict[str, str] = field(default_factory=dict)
-    """Parameters that must now be a "number", a list of "numbers" or a "shape" that is a list."""
+    """Parameters that must now be a "number", a list of "sizes" or a "shape" that is a list."""
     cls: str | None = None
     base: str | None = None
     advice: str | None = None

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
-from ..analysis import mode
+from ..analysis import habits, mode
 from ..analysis.kinds import Solver
 from ..analysis.names import is_fluid
 from ..analysis.spellings import canonical, is_module
@@ -40,7 +40,7 @@ class Planner:
             releases = (release,) if release else _common(s.releases for s in summaries)
             has_fluid = any(summary.imports_fluid for summary in summaries)
             outlines = {key: self.project.modules[key].outline for key in group if has_fluid}
-            habits = frozenset().union(*(summary.habits for summary in summaries))
+            shown = habits.of_project([summary.habits for summary in summaries])
             training = timeline.follow(outlines, self._definition, self._importers)
             tied = summaries if has_fluid and len(group) > 1 else []
             solver = Solver([summary.statements for summary in tied], {})
@@ -50,7 +50,7 @@ class Planner:
                         releases,
                         is_alone=False,
                         runs_with_fluid=True,
-                        habits=habits,
+                        habits=shown,
                         links=links[key],
                         programs=programs[key],
                         training=training[key],

@@ -1,4 +1,4 @@
-"""Arguments that 1.x took from NumPy or from a tensor, and that must now be Python's numbers."""
+"""Arguments that 1.x took in more forms than today's functions do."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ def as_number(value: Any) -> Any:
     return array.item() if is_number else value
 
 
-def as_numbers(values: Any) -> Any:
+def as_sizes(values: Any) -> Any:
     """The same for each element of a list."""
     return [as_number(value) for value in values] if isinstance(values, (list, tuple)) else values
 
@@ -23,3 +23,8 @@ def as_numbers(values: Any) -> Any:
 def as_shape(shape: Any) -> Any:
     """A list in place of a tensor. In dygraph mode, Paddle 3 misreads one with a single size."""
     return shape.tolist() if isinstance(shape, paddle.Tensor) else shape
+
+
+def written_to(out: Any, value: Any) -> Any:
+    """The `out=` of 1.x, which keeps its type, and may be None."""
+    return value if out is None else paddle.assign(value.astype(out.dtype), out)

@@ -44,7 +44,8 @@ def grid_anchors(
         for size in np.ravel(anchor_sizes):
             x, y = (size / stride[0] * width - 1) / 2, (size / stride[1] * height - 1) / 2
             boxes.append([-x - offset, -y - offset, x - offset, y - offset])
-    return with_variances(boxes_at_cells(input, boxes, stride, offset), variance)
+    found = with_variances(boxes_at_cells(input, boxes, stride, offset), variance)
+    return tuple(paddle.cast(part, input.dtype) for part in found)
 
 
 def dense_priors(

@@ -42,3 +42,32 @@ def clip_parameters(clip: Any, param_list: Any = None, program: Any = None) -> N
     block = (program or paddle.static.default_main_program()).global_block()
     for param in block.all_parameters() if param_list is None else param_list:
         (block.var(param) if isinstance(param, str) else param).gradient_clip_attr = clip
+
+
+class ClippedAttr(paddle.ParamAttr):
+    """A ParamAttr that leaves a clip on its parameter, where ClipsOfParameters finds it."""
+
+    def __init__(self, attr: Any, clip: Any) -> None:
+        self.__dict__ = dict(vars(attr))
+        self.clip = clip
+
+    def _to_kwargs(self, with_initializer: bool = False) -> Any:
+        settings = super()._to_kwargs(with_initializer)
+        settings["optimize_attr"]["clip"] = self.clip
+        return settings
+
+
+class ClipsOfParameters(paddle.nn.ClipGradByNorm):
+    """The parameters' own clips as Paddle 1.7 ran them: that of the last name serves for all."""
+
+    def __init__(self) -> None:
+        super().__init__(1.0)  # Optimizers accept only Paddle's own clip classes.
+
+    def __call__(self, params_grads: Any) -> Any:
+        clips = {p.name: p.optimize_attr.get("clip") for p, g in params_grads if g is not None}
+        last = clips[max(clips)] if clips else None
+        if last is None or paddle.in_dynamic_mode():
+            return params_grads
+        group = getattr(last, "group_name", None)
+        listed = [name for name in clips if getattr(clips[name], "group_name", None) == group]
+        return PartialClip17(last, listed)(params_grads)

@@ -50,11 +50,11 @@ def leaky_relu_with(x: Tensor, alpha: float) -> Tensor:
 
 def elu_with(x: Tensor, alpha: float) -> Tensor:
     """1.x's max(0, x) + min(0, alpha * (exp(x) - 1)), which is another curve if alpha < 0."""
-    usual = paddle.nn.functional.elu(x, alpha)
     if alpha >= 0:
-        return usual
-    out = paddle.nn.functional.relu(x) - paddle.nn.functional.relu((1 - paddle.exp(x)) * alpha)
-    return usual + without_gradient(out - usual)
+        return paddle.nn.functional.elu(x, alpha)
+    relu = paddle.nn.functional.relu
+    sloped = paddle.where(x > 0, x, (paddle.exp(x - relu(x)) - 1) * alpha)
+    return sloped + without_gradient(relu(x) - relu((1 - paddle.exp(x)) * alpha) - sloped)
 
 
 def exp_1x(x: Tensor, name: str | None = None) -> Tensor:

@@ -173,4 +173,13 @@ def channel_affine(x: Tensor, scale: Tensor, bias: Tensor, data_layout: str = "N
 
 def truncated_normal_init(mean: float = 0.0, std: float = 1.0) -> Any:
     """Cut off at two standard deviations. Paddle 3 cuts off at -2 and 2 unless it is told."""
+    if std == 0:  # Paddle 3 would give NaN.
+        return paddle.nn.initializer.Constant(mean)
+    std = abs(std)
     return paddle.nn.initializer.TruncatedNormal(mean, std, a=mean - 2 * std, b=mean + 2 * std)
+
+
+def xavier_init(uniform: bool = True, fan_in: Any = None, fan_out: Any = None) -> Any:
+    """Xavier, where a fan may be 0. Paddle 3 would then fill the parameter with zeros."""
+    kind = paddle.nn.initializer.XavierUniform if uniform else paddle.nn.initializer.XavierNormal
+    return kind(*(1e-9 if fan == 0 else fan for fan in (fan_in, fan_out)))

@@ -7,6 +7,8 @@ from typing import Any
 import paddle
 from paddle import Tensor
 
+from .arguments import as_number
+
 
 def hard_swish_with(
     x: Tensor, threshold: float = 6.0, scale: float = 6.0, offset: float = 3.0
@@ -84,6 +86,7 @@ def extreme_with_ties(reduce: Any, x: Tensor, axis: Any = None, keepdim: bool = 
 
 def topk_without_gradient(x: Tensor, k: int) -> Any:
     """paddle.topk, whose values pass no gradient, as in 1.x."""
+    k = as_number(k)
     is_known = isinstance(k, int)
     if not (is_known and (k == 1 or x.shape[-1] > 64 * k)) and paddle.get_device() == "cpu":
         # Equal values come in 1.x's order only from rows that are longer than 64 times k.

@@ -80,3 +80,17 @@ class ExponentialMovingAverage(paddle.static.ExponentialMovingAverage):
                 early = paddle.cast((steps + 1.0) / (steps + 10.0), "float32")
                 paddle.assign(paddle.clip(early, max=self._decay), decay)
         return decay
+
+
+class CompoundingAverage(ExponentialMovingAverage):
+    """As in Paddle 1.7 and 1.8, apply() leaves the bias correction in the average."""
+
+    def __init__(
+        self, decay: float = 0.999, thres_steps: Any = None, name: str | None = None
+    ) -> None:
+        super().__init__(decay, thres_steps, name)
+        block = self.apply_program.global_block()
+        with paddle.static.program_guard(self.apply_program):
+            for parameter, _ in self._params_tmps:
+                average = self._ema_vars[parameter.name]
+                paddle.assign(block.var(parameter.name), block.var(average.name))

@@ -82,7 +82,7 @@ def model_average(
     """A ModelAverage that heeds do_model_average, and whose saved variables are 1.x's."""
     found = paddle.static.default_main_program().global_block().all_parameters()
     averaged = [parameter for parameter in found if parameter.do_model_average is not False]
-    windows = min_average_window, max_average_window
+    windows = int(min_average_window), int(max_average_window)
     average = paddle.incubate.ModelAverage(average_window_rate, averaged, *windows, name)
     for parameter in averaged:
         average._get_accumulator("restore", parameter).persistable = False

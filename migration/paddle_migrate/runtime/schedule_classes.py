@@ -285,7 +285,7 @@ class ReduceLROnPlateau(LearningRateDecay):
     def step(self, loss: Any = None) -> None:
         value, best = float(np.ravel(loss.numpy())[0]), self.best_loss
         self.epoch_num += 1
-        if self.cooldown_counter:
+        if self.cooldown_counter > 0:
             self.cooldown_counter -= 1
             return
         self.num_bad_epochs += 1

@@ -32,6 +32,7 @@ def resize_short_side(input: Tensor, out_short_len: int, resample: str = "BILINE
     """Resize, with the same proportions, until the shorter side has this length."""
     sides = input.shape[2:]
     size = [int(side * (out_short_len / min(sides)) + 0.5) for side in sides]
+    size[sides.index(min(sides))] = int(out_short_len)
     return resize_feature_map(input, resample, size)
 
 

@@ -124,7 +124,10 @@ class Actors:
         for node in mentions:
             made = self._origins(node)
             is_own = (order.path(node) or "").startswith("self.")
-            for home in (self._source.scope(node), *[self._flow.owner(node)] * is_own):
+            homes = [self._source.scope(node), *[self._flow.owner(node)] * is_own]
+            if isinstance(node, ast.Name):
+                homes += map(self._source.scope, self._names.bindings(node.id, node)[:1])
+            for home in homes:
                 groups[home].add(self._identity(node))
             if isinstance(node, ast.Name) and len(made) > 1:
                 bindings = self._flow.reaching(node)
@@ -135,16 +138,31 @@ class Actors:
     @property
     def trains_several(self) -> bool:
         """Whether it lists or clears the parameters of more than one model, or of a part of one."""
-        cleared = (r for r in self._receivers("clear_gradients") if not self.is_optimizer(r))
-        return self._has_several((*self._listed, *cleared)) or any(
-            map(self._has_a_twin, self.fresh_models)
+        cleared = [r for r in self._receivers("clear_gradients") if not self.is_optimizer(r)]
+        return (
+            self._has_several((*self._listed, *cleared))
+            or any(map(self._may_be_a_part, cleared))
+            or any(map(self._has_a_twin, self.fresh_models))
         )
+
+    def _may_be_a_part(self, model: ast.expr) -> bool:
+        """As ``net.head`` is, unless the file also lists its parameters."""
+        if not isinstance(model, ast.Attribute | ast.Subscript):
+            return False
+        if order.path(model.value) == "self":
+            return self.is_in_layer(model)
+        return self._identity(model) not in map(self._identity, self._listed)
 
     def _has_a_twin(self, made: ast.AST) -> bool:
         """Whether its function gives another variable a model of the same class."""
         source = self._source
-        name = getattr(getattr(made, "func", None), "id", "")
-        twins = self._flow.calls_named(name)[:32] if name else []
+        match made:
+            case ast.Call(func=ast.Name(id=name)):
+                twins = self._flow.calls_named(name)[:32]
+            case ast.Call(func=ast.Attribute(attr=name)):
+                twins = source.method_calls(name)[:32]
+            case _:
+                return False
         near = (source.statement(t) for t in twins if source.scope(t) is source.scope(made))
         return len({path for statement in near for path in order.writes(statement)}) > 1
 

@@ -92,9 +92,11 @@ class Effects:
 
     def _freeze(self, file: str, freeze: e.Freeze, state: State) -> State:
         """Paddle neither clears nor applies the gradient of a stopped parameter. fluid did both."""
+        place = file, freeze.site
+        if state.unused and freeze.site[0] == "trainable" and not freeze.value:
+            self.give([place], Verdict.RELEASED_LATE)
         if EVERYTHING in state.cleared or freeze.value is False:
             return state
-        place = file, freeze.site
         if not state.cleared:
             self.give([place], Verdict.KEEPS_ITS_GRADIENT)
         is_stopped = freeze.site[0] == "stop_gradient"

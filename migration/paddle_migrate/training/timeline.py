@@ -57,6 +57,8 @@ class _Walk:
         self._entries: dict[Key, list[State]] = defaultdict(list)
         """The states in which the current program has entered each function."""
         self._active: list[Key] = []
+        methods = (name for outline in outlines.values() for name, _ in outline.methods)
+        self._clears_its_own_way = "clear_gradients" in methods
 
     def start(self) -> None:
         """Each module's body runs once. A function that nothing is seen to call may run often."""
@@ -107,6 +109,8 @@ class _Walk:
 
     def _event(self, file: str, event: e.Event, state: State, exits: Exits) -> State | None:
         match event:
+            case e.Clear() if self._clears_its_own_way:
+                return state
             case e.Call():
                 exits["raise"] = join(exits.get("raise"), state)
                 choices = [k for k in self._calls.choices(file, event) if self._is_near(k, file)]

@@ -20,6 +20,8 @@ class Verdict(Enum):
     """An ``eval()`` may be in force when a ``no_grad`` ends, which restored the mode."""
     STILL_MOVED = auto()
     """A parameter is stopped that has momentum or decay."""
+    RELEASED_LATE = auto()
+    """A parameter may become trainable between a ``backward()`` and the step that uses it."""
     KEEPS_ITS_GRADIENT = auto()
     """A parameter is frozen before its gradient is cleared."""
 

@@ -2,9 +2,9 @@
 
 import random
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from paddle_migrate.mapping.loader import Row
 
@@ -27,7 +27,7 @@ class Generated(NamedTuple):
     """The rows that no example calls, that have no signature, or that 1.8.5 cannot run here."""
 
 
-def _kinds(seed: Seed, kind: str, among: Sequence[str]) -> dict[str, str]:
+def _kinds(seed: Seed, kind: str, among: Collection[str]) -> dict[str, str]:
     return {name: f"{name}__{kind}" for name in seed.inputs if name in among}
 
 
@@ -90,7 +90,7 @@ def _third(accepted: Sequence[Recipe], chance: random.Random, mixes: int) -> Ite
     by_name: dict[str, list[Recipe]] = {}
     for recipe in accepted:
         if len(recipe.changed) == 1 and all(recipe.changed.values()):
-            by_name.setdefault(*recipe.changed, []).append(recipe)
+            by_name.setdefault(next(iter(recipe.changed)), []).append(recipe)
     for name, listed in by_name.items():
         usual = listed[0].seed.defaults[name]
         recipe = next((one for one in listed if one.changed[name] != usual), listed[0])
@@ -107,7 +107,8 @@ def _third(accepted: Sequence[Recipe], chance: random.Random, mixes: int) -> Ite
         seed = picked[0].seed
         changed = {name: code for one in picked[:4] for name, code in one.changed.items()}
         inputs = [one.inputs for one in accepted if one.seed is seed and one.inputs]
-        spelling = chance.choice(("positional", "keyword"))
+        spellings: tuple[Literal["positional", "keyword"], ...] = "positional", "keyword"
+        spelling = chance.choice(spellings)
         yield Recipe(seed, changed, chance.choice([{}, *inputs]), spelling, chance.random() < 0.3)
         by_name = dict(chance.sample(list(by_name.items()), len(by_name)))
 
@@ -141,7 +142,7 @@ def generate(
         new = []
         for recipe in proposed:
             case = _thinned(recipe, every)
-            if tried.setdefault((case.row.name, *case.row.examples[:1]), case) is case:
+            if tried.setdefault((case.row.name, case.row.examples[0]), case) is case:
                 new.append((recipe, case))
         for (recipe, _), runs in zip(new, accepts([case for _, case in new]), strict=True):
             accepted[recipe.seed.case.row] += [recipe] * runs

@@ -15,7 +15,7 @@ from paddle_conform.model import Json, digest
 from .. import rows
 
 RUNNER = Path(__file__).with_name("runner.py")
-_BATCH = 250
+_BATCH, _SECONDS = 250, 180
 
 
 class Question(NamedTuple):
@@ -53,7 +53,7 @@ def live(questions: Sequence[Question]) -> list[Json]:
     found: dict[Question, Json] = {}
     for batch in _batches(questions):
         requests = [question.request for question in batch]
-        answers = rows.answers(requests, batch[0].release, batch[0].mode, RUNNER)
+        answers = rows.answers(requests, batch[0].release, batch[0].mode, RUNNER, _SECONDS)
         found |= zip(batch, answers, strict=True)
     return [found[question] for question in questions]
 

@@ -40,7 +40,8 @@ class Seed:
 
     @property
     def defaults(self) -> dict[str, str | None]:
-        return {name: node and ast.unparse(node) for name, node in self.signature.defaults.items()}
+        listed = self.signature.defaults.items()
+        return {name: ast.unparse(node) if node else None for name, node in listed}
 
     @property
     def inputs(self) -> list[str]:

@@ -3,10 +3,11 @@
 import ast
 import json
 from collections import Counter
+from contextlib import suppress
 from typing import NamedTuple
 
-from ...analysis import order
-from ...analysis.flow import Via
+from ...analysis import habits, order
+from ...analysis.flow import Origin, Via
 from ...analysis.network import Effect, creates_parameters
 from ...analysis.signatures import is_starred, keyword
 from ...errors import Unsure
@@ -36,7 +37,7 @@ def _unknown() -> Unsure:
 @rule(minimize_clip.fix)
 def fix(job: Job) -> None:
     live = {}
-    for clip, call in partial_clip.attr_clips(job).items():
+    for clip, call in habits.attr_clips(job.names).items():
         with job.attempt(clip):
             if message := _why_dead(job, clip, call):
                 _drop(job, call, clip)
@@ -44,11 +45,42 @@ def fix(job: Job) -> None:
             else:
                 live[clip] = call
     if live:
-        with job.attempt(*live):
+        with suppress(Unsure), job.atomic():
             message = _keep_effect(job)
             for clip, call in live.items():
                 _drop(job, call, clip)
                 job.report(clip, message)
+            return
+        with job.attempt(*live):
+            _leave_on_parameters(job, live)
+    elif habits.CLIPS_IN_ATTRS in job.plan.habits and habits.SETS_A_CLIP not in job.module.habits:
+        for call in _static_optimizers(job):
+            with job.attempt(call):
+                _let_it_look(job, call)
+
+
+def _static_optimizers(job: Job) -> list[ast.Call]:
+    return [call for call in job.optimizers.constructors if job.modes.at(call) != "dygraph"]
+
+
+def _let_it_look(job: Job, optimizer: ast.Call) -> None:
+    clip = f"{job.helper('ClipsOfParameters')}()"
+    placement.give(job, [(Origin(optimizer, ()), optimizer)], [clip])
+    job.report(optimizer, "partial-clip.looks")
+
+
+def _leave_on_parameters(job: Job, live: dict[ast.expr, ast.Call]) -> None:
+    """The optimizers of this file and of the project's others then find them at run time."""
+    optimizers = _static_optimizers(job)
+    if habits.SETS_A_CLIP in job.module.habits or (job.plan.is_alone and not optimizers):
+        raise _unknown()
+    for clip, call in live.items():
+        name = job.helper("ClippedAttr")
+        job.edit.replace(call, f"{name}(", job.edit.span(call), ", ", *job.edit.copy(clip), ")")
+        _drop(job, call, clip)
+        job.report(clip, "partial-clip.at-run-time")
+    for optimizer in optimizers:
+        _let_it_look(job, optimizer)
 
 
 def _why_dead(job: Job, clip: ast.expr, call: ast.Call) -> str | None:

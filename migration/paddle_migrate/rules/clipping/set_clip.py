@@ -4,7 +4,7 @@ import ast
 from collections import Counter, defaultdict
 from contextlib import suppress
 
-from ...analysis import order
+from ...analysis import habits, order
 from ...analysis.flow import Origin
 from ...analysis.signatures import keyword
 from ...errors import Unsure
@@ -38,7 +38,7 @@ def fix(job: Job) -> None:
 
 
 def _move_all(job: Job, calls: list[ast.Call]) -> None:
-    on_parameters = [v for given in partial_clip.attr_clips(job) for v in job.flow.values(given)]
+    on_parameters = [v for given in habits.attr_clips(job.names) for v in job.flow.values(given)]
     settings = []
     for call in calls:
         with job.attempt(call):

@@ -21,10 +21,17 @@ def fix(job: Job) -> None:
     for site, (target, _) in freezes.items():
         if Verdict.STILL_MOVED in job.module.training.at(site):
             job.report(target, "freezing.still-moved")
+        elif Verdict.RELEASED_LATE in job.module.training.at(site):
+            job.report(target, "freezing.released-late")
         elif site[0] == "stop_gradient" and _stops_one_pass(job, target):
             job.report(target, "freezing.one-pass")
         _give_a_bool(job, target)
     _report_mixed_flags(job, list(freezes.values()))
+    for call in job.flow.calls_named("setattr"):
+        names = (v for name in call.args[1:2] for v in job.flow.values(name))
+        is_flag = any(is_literal(name, flag) for name in names for flag in _OTHER)
+        if is_flag and job.modes.at(call) != "static":
+            job.report(call, "freezing.by-name")
     if job.target.has_tensor_hooks:
         for target in job.flow.attributes["stop_gradient"]:
             if _comes_late(job, target):

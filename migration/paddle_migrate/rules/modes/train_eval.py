@@ -5,7 +5,7 @@ import ast
 from ...analysis import order
 from ...imports import below_imports
 from ...job import Job, rule
-from ...text.source import Function
+from ...text.source import Function, is_literal
 from ...training import sites
 from ...training.verdicts import Verdict
 
@@ -52,7 +52,10 @@ def _may_switch(job: Job, lookup: ast.Call) -> bool:
     """As ``getattr(net, mode)()`` does."""
     call = job.source.parent[lookup]
     is_called = isinstance(call, ast.Call) and call.func is lookup and not call.args
-    return is_called and bool(lookup.args) and job.module.actors.is_model(lookup.args[0])
+    if not is_called or len(lookup.args) < 2:
+        return False
+    is_named = any(is_literal(name, "eval") for name in job.flow.values(lookup.args[1]))
+    return is_named or job.module.actors.is_model(lookup.args[0])
 
 
 def _ends_no_grad(job: Job, call: ast.Call) -> bool:

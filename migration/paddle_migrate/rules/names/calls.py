@@ -9,7 +9,7 @@ from ...mapping.loader import Row
 from ..clipping import minimize_clip, param_attr_clip, set_clip
 from ..gradients import accumulation
 from ..modes import data_parallel, guard
-from ..optimizers import constructors
+from ..optimizers import constructors, optimizer_classes
 from ..scalars import integers, sharing
 from . import lookups, mentions, methods, row_call
 
@@ -19,6 +19,7 @@ from . import lookups, mentions, methods, row_call
     minimize_clip.fix,
     param_attr_clip.fix,
     constructors.fix,
+    optimizer_classes.fix,
     accumulation.fix,
     guard.fix,
     data_parallel.fix,

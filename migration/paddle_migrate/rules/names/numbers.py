@@ -17,7 +17,7 @@ def convert(site: Site) -> None:
 
 
 def _is_needed(job: Job, call: ast.Call, value: ast.expr, kind: str) -> bool:
-    depth = int(kind == "numbers")
+    depth = int(kind == "sizes")
     found = {base for path, base in job.module.types.of(value) if len(path) == depth}
     is_read = bool(found & TENSORS) and job.modes.at(call) != "static"
     if kind == "shape":

@@ -21,7 +21,8 @@ _SCOPED = re.compile(
 _PRIVATE = ("_num_filters", "_filter_size", "_pool_size", "_pool_type", "_dropout_prob")
 # These are as common in users' own classes, so only their use on another object counts.
 _COMMON = ("_act", "_num_channels", "_padding_idx", "_pool_stride", "_pool_padding")
-_NORMS = ("fluid.layers.batch_norm", "fluid.layers.instance_norm")
+_TRAINED_IN_PAIRS = re.compile(r".*\.(batch_norm|instance_norm|InstanceNorm|nce|hsigmoid)")
+_WRONG_IF_FROZEN = re.compile(r".*\.((layer|group)_norm|(Layer|Group)Norm)")
 _PRELU_MODES = ("all", "channel", "element")
 
 
@@ -32,8 +33,11 @@ def rewrite(job: Job, call: ast.Call, row: Row) -> None:
     form, act = _form(site), site.given.get("act")
     if row.makes_parameters and job.modes.at(call) == "dygraph":
         job.report(call, "mapping.fresh-parameters", api=row.name)
-    if row.name in _NORMS and _freezing(site, "param_attr") != _freezing(site, "bias_attr"):
+    weight, bias = _freezing(site, "param_attr"), _freezing(site, "bias_attr")
+    if weight != bias and _TRAINED_IN_PAIRS.fullmatch(row.name):
         job.report(call, "mapping.half-frozen", api=row.name)
+    if (weight or bias) and _WRONG_IF_FROZEN.fullmatch(row.name):
+        job.report(call, "mapping.frozen-norm", api=row.name)
     numbers.convert(site)
     if form.is_name:
         job.edit.rename(call, defined(job, form.new))

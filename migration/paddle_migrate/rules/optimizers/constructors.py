@@ -72,6 +72,8 @@ def _move(job: Job, call: ast.Call) -> None:
         raise proofs.unproven()
     if not proofs.is_used_plainly(job) and not proofs.stays_here(job, call):
         raise proofs.unproven()
+    if proofs.may_share_its_rate(job, call):
+        raise proofs.unproven()
     listed = arguments.get("parameter_list")
     if listed and _may_be_names(job, listed):
         raise proofs.unproven()

@@ -38,7 +38,8 @@ def fix(job: Job) -> None:
     _report_sparse_adam(job)
     _report_overrides(job)
     _report_iterators(job)
-    _report_averages(job)
+    if job.releases[-1].averages_compound and job.target.has_full_api:
+        _keep_averages(job)
     if job.is_old and job.target.has_full_api:
         for use in job.flow.attributes["_regularization_coeff"]:
             if order.path(use.value) != "self":
@@ -111,7 +112,7 @@ def _generators(job: Job, _: None) -> set[ast.AST]:
     return set(map(job.source.scope, yields))
 
 
-def _report_averages(job: Job) -> None:
+def _keep_averages(job: Job) -> None:
     """Each ``apply()`` left its bias correction in the average, which shows from the second on."""
     source = job.source
     for made in job.names.calls(r"fluid\.optimizer\.ExponentialMovingAverage"):
@@ -119,5 +120,8 @@ def _report_averages(job: Job) -> None:
         places = [(source.scope(node), order.loops(source, node)) for node in (made, *uses)]
         if job.plan.is_alone and places[1:] == places[:1]:
             continue
-        for site in uses or [made]:
-            job.report(site, "optimizer.average-applied")
+        with job.attempt(made):
+            job.edit.rename(made, job.helper("CompoundingAverage"))
+            job.claim(made)
+            for site in uses or [made]:
+                job.report(site, "optimizer.average-applied")

@@ -73,6 +73,12 @@ def must_be_a_number(job: Job, optimizer: ast.Call) -> bool:
     return is_shown and job.modes.at(optimizer) == "dygraph"
 
 
+def may_share_its_rate(job: Job, optimizer: ast.Call) -> bool:
+    """Two rates with one name were one variable, which got the first value and now the last."""
+    wanted = {habits.RESTARTS_NAMES, habits.SEVERAL_OPTIMIZERS}
+    return wanted <= job.module.habits and job.modes.at(optimizer) != "dygraph"
+
+
 def stays_here(job: Job, optimizer: ast.Call) -> bool:
     """Whether the file steps it, and all else that happens to it is the use of an attribute."""
     parents = (job.source.parent[node] for node in readers(job, optimizer))

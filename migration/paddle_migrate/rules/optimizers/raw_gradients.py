@@ -5,7 +5,7 @@ global norm overwrites them, and Momentum adds the decay within its kernel.
 """
 
 import ast
-from itertools import islice
+from itertools import islice, permutations
 
 from ...analysis import habits, order
 from ...analysis.flow import MOST
@@ -22,8 +22,9 @@ _SPARE = "spare_gradients"
 def fix(job: Job) -> None:
     if job.target.clips_in_place:
         _spare_from_direct_calls(job)
-    if job.releases[0].decays_in_place:
+    if job.releases[0].decays_in_place and habits.DECAYS_WEIGHTS in job.module.habits:
         _report_decayed_reads(job)
+        _report_second_steps(job)
 
 
 def _spare_from_direct_calls(job: Job) -> None:
@@ -39,14 +40,41 @@ def _spare_from_direct_calls(job: Job) -> None:
 
 def _report_decayed_reads(job: Job) -> None:
     source, reads = job.source, job.source.method_calls("gradient", "_grad_ivar")
-    if not reads or not job.names.calls(r"fluid\.regularizer\.\w+"):
-        return
+    if not job.optimizers.steps and habits.GRADIENTS_OUTLIVE_A_STEP in job.module.habits:
+        for read in reads:
+            job.report(read, "optimizer.decayed-gradient")
     steps = [s for s in job.optimizers.steps[:MOST] if not clears_next(job.source, s)]
     for step in (step for step in steps if not keyword(step, "grad_clip")):
         for read in reads:
             places = [read, *job.flow.callers(source.scope(read))[:MOST]]
             if any(order.precedes(source, step, place) for place in places):
                 job.report(read, "optimizer.decayed-gradient")
+
+
+def _report_second_steps(job: Job) -> None:
+    """Optimizers that step one after the other, and may have a parameter in common."""
+    source = job.source
+    steps = {source.statement(s): s for s in job.optimizers.steps if job.modes.at(s) != "static"}
+    for statement, step in steps.items():
+        before = source.block(statement)[: source.position(statement)][-1:]
+        group = [receiver(steps[other]) for other in (*before, statement) if other in steps]
+        is_looped = source.block(statement) == [statement] and isinstance(
+            source.parent[statement], ast.For
+        )
+        if (group[1:] or is_looped) and not _train_apart(job, group):
+            job.report(step, "optimizer.decayed-twice")
+
+
+def _train_apart(job: Job, optimizers: list[ast.expr]) -> bool:
+    """Whether each lists the parameters of a layer that is no part of another's."""
+    layers = []
+    for made in (value for optimizer in optimizers for value in job.flow.values(optimizer)):
+        match keyword(made, "parameter_list") if isinstance(made, ast.Call) else None:
+            case ast.Call(func=ast.Attribute(value=layer, attr="parameters")):
+                layers.append(f"{ast.unparse(layer)}.")
+            case _:
+                return False
+    return not any(one.startswith(other) for one, other in permutations(layers, 2))
 
 
 def may_matter(job: Job, optimizer: ast.Call) -> bool:
