@@ -88,8 +88,8 @@ def test_a_training_script_gives_its_losses_on_every_target_with_no_fluid_left(e
         assert recorded(run) == close_to(losses)
 
 
-def test_the_scripts_use_both_irs_of_3_3():
-    drawn = {f.key for example in proof.scripts() for f in proof.migrated(example, "3.3").findings}
+def test_the_examples_use_both_irs_of_3_3():
+    drawn = {f.key for example in RULE_EXAMPLES for f in proof.migrated(example, "3.3").findings}
     assert drawn >= {"static-ir.old", "static-ir.new"}
 
 

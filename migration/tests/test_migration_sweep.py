@@ -26,7 +26,7 @@ def _generated(name, accepts):
         "fluid.layers.reduce_sum(x)",
         "fluid.layers.reduce_sum(input=x, dim=1)",
         "fluid.layers.reduce_sum(x, 1, True)",
-        "fluid.layers.reduce_sum(x, dim=np.int64(0))",
+        "import numpy as np\nfluid.layers.reduce_sum(x, dim=np.int64(0))",
         "given_dim = hidden(1)\nfluid.layers.reduce_sum(x, dim=given_dim)",
         "fluid.layers.reduce_sum(x__rank4, dim=1)",
         "fluid.layers.reduce_sum(x__float64, dim=1)",

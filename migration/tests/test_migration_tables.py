@@ -3,6 +3,7 @@
 import ast
 import re
 from collections import Counter
+from contextlib import suppress
 from itertools import product
 
 import pytest
@@ -11,6 +12,7 @@ from paddle_conform import oracles
 from paddle_migrate import migrate
 from paddle_migrate.analysis.spellings import canonical
 from paddle_migrate.catalog import message
+from paddle_migrate.errors import Unsure
 from paddle_migrate.job import Job
 from paddle_migrate.mapping import loader, vocabulary
 from paddle_migrate.mapping.conditions import Site
@@ -48,7 +50,8 @@ def test_every_form_has_an_example(row):
             for node, found in (job.names.row_of(node) for node, _ in job.names.references):
                 call = job.source.parent[node]
                 if found is row and isinstance(call, ast.Call) and call.func is node:
-                    used.add(Site(job, call, row).form())
+                    with suppress(Unsure):  # A layer's base then serves.
+                        used.add(Site(job, call, row).form())
                 elif found is row:
                     used.update(f for f in row.forms if f.new in proof.migrated(case, target).text)
     assert [form.new for form in row.forms if form not in used] == []

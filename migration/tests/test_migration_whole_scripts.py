@@ -78,10 +78,10 @@ def test_every_import_path_is_one_name(imports, name):
 @pytest.mark.parametrize(
     ("old", "new"),
     [
-        ("layers.leaky_relu(x)", "nn.functional.leaky_relu(x, negative_slope=0.02)"),
+        ("layers.hard_sigmoid(x)", "nn.functional.hardsigmoid(x, slope=0.2)"),
         ("layers.reduce_sum(x, 1, True)", "sum(x, axis=1, keepdim=True)"),
         ("layers.elementwise_add(x, y, act='tanh')", "tanh(paddle.add(x, y))"),
-        ("layers.data('x', [3, 1])", "static.data(name='x', shape=[None, 3, 1])"),
+        ("data('x', [None, 3])", "static.data('x', [None, 3])"),
         ("initializer.ConstantInitializer(0.5)", "nn.initializer.Constant(0.5)"),
         ("framework.default_main_program()", "static.default_main_program()"),
         ("core.CPUPlace()", "CPUPlace()"),
@@ -135,10 +135,10 @@ def test_line_breaks_and_comments_follow_their_arguments():
 
 
 def test_a_line_that_grows_too_long_is_broken():
-    text = run(f"{'y' * 40} = fluid.layers.leaky_relu(fluid.layers.relu(first_input))\n").text
+    text = run(f"{'y' * 40} = fluid.layers.hard_sigmoid(fluid.layers.relu(first_input))\n").text
     assert text.splitlines()[1:] == [
-        f"{'y' * 40} = paddle.nn.functional.leaky_relu(",
-        "    paddle.nn.functional.relu(first_input), negative_slope=0.02",
+        f"{'y' * 40} = paddle.nn.functional.hardsigmoid(",
+        "    paddle.nn.functional.relu(first_input), slope=0.2",
         ")",
     ]
 

@@ -1,8 +1,10 @@
 """The few programs that the tests run. What they print on fluid is recorded."""
 
 import json
+from contextlib import suppress
 
 from paddle_conform import script_runs
+from paddle_conform.errors import CannotRun
 from paddle_conform.model import Json
 from paddle_migrate.releases import SOURCES
 
@@ -29,12 +31,20 @@ def replay(files: Files, release: str) -> Outcome:
     return Outcome.from_json(json.loads(recorded["values"]["output"]))
 
 
+def _kept(files: Files, release: str) -> Outcome:
+    """A checkpoint differs from run to run, so what resumes from it must get the recorded one."""
+    with suppress(CannotRun):
+        if _is_fluid(release):
+            return replay(files, release)
+    return runs.cached(files, release)
+
+
 def record(afresh: bool) -> list[str]:
     """Records every run on fluid that the verdicts need, and returns the faults."""
     outcomes: dict[str, dict[str, Json]] = {}
 
     def run(files: Files, release: str) -> Outcome:
-        outcome = (runs.run if afresh else runs.cached)(files, release)
+        outcome = (runs.run if afresh else _kept)(files, release)
         if _is_fluid(release):
             printed = script_runs.of_output(json.dumps(outcome.to_json()))
             outcomes.setdefault(release, {})[runs.digest(files)] = printed

@@ -156,9 +156,15 @@ def _is_tensor(job: Job, node: ast.AST, depth: int = 0) -> bool:
             return any(_is_tensor(job, side, depth + 1) for side in (value.left, value.right))
         if isinstance(value, ast.Attribute) and value.attr == "name":
             return depth < 8 and _is_tensor(job, value.value, depth + 1)
-        return job.names.called(value).startswith("fluid.")
+        return job.names.called(value).startswith("fluid.") or value in _losses(job, None)
 
     return all(map(is_one, job.flow.values(node)))
+
+
+@once_per_file
+def _losses(job: Job, _: None) -> set[ast.AST]:
+    given = (keyword(step, "loss", 0) for step in job.source.method_calls("minimize"))
+    return {v for loss in given if isinstance(loss, ast.Name) for v in job.flow.values(loss)}
 
 
 @once_per_file
