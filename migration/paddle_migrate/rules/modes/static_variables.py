@@ -9,7 +9,7 @@ from ...analysis.signatures import keyword
 from ...errors import Unsure
 from ...imports import below_imports
 from ...job import Job, rule
-from ...text.source import is_literal
+from ...text.source import is_literal, receiver
 
 # Layers that have parameters keep their names. Other results are named after an operator.
 _RESULT = re.compile(r"(?!(\w+_)?(fc|conv2d|batch_norm|embedding)_\d)[a-z]\w*_\d+\.tmp_\d+(@GRAD)?")
@@ -31,6 +31,28 @@ def fix(job: Job) -> None:
     for text in job.source.all(ast.Constant) if ".tmp_" in job.source.code else ():
         if isinstance(text.value, str) and _RESULT.fullmatch(text.value):
             job.report(text, "static-variable.generated-name", name=text.value)
+    _report_reused_names(job)
+
+
+def _report_reused_names(job: Job) -> None:
+    """A program that was built under ``unique_name.guard``, and is added to without it."""
+    source = job.source
+    fresh = {source.statement(call) for call in job.names.calls(r"fluid\.unique_name\.guard")}
+    around = {outer for statement in fresh for outer in source.ancestors(statement)}
+    guarded: set[ast.AST] = set()
+    for guard in sorted(
+        job.names.calls(r"fluid\.program_guard") if fresh else (), key=source.start
+    ):
+        block, program = source.statement(guard), keyword(guard, "main_program", 0)
+        made = job.flow.values(program) if program else []
+        clones = (
+            m for m in made if isinstance(m, ast.Call) and getattr(m.func, "attr", "") == "clone"
+        )
+        originals = (value for clone in clones for value in job.flow.values(receiver(clone)))
+        if block in around or not fresh.isdisjoint([block, *source.ancestors(block)]):
+            guarded.update(made)
+        elif not guarded.isdisjoint([*made, *originals]):
+            job.report(guard, "static-variable.reused-names")
 
 
 def _reshape_input(job: Job, call: ast.Call, in_place: ast.expr) -> None:

@@ -52,15 +52,18 @@ def _report_decayed_reads(job: Job) -> None:
 
 
 def _report_second_steps(job: Job) -> None:
-    """Optimizers that step one after the other, and may have a parameter in common."""
+    """Steps that use the same gradients, and may have a parameter in common."""
     source = job.source
-    steps = {source.statement(s): s for s in job.optimizers.steps if job.modes.at(s) != "static"}
-    for statement, step in steps.items():
-        before = source.block(statement)[: source.position(statement)][-1:]
-        group = [receiver(steps[other]) for other in (*before, statement) if other in steps]
-        is_looped = source.block(statement) == [statement] and isinstance(
-            source.parent[statement], ast.For
-        )
+    steps = [step for step in job.optimizers.steps if job.modes.at(step) != "static"]
+    calls = sorted([*steps, *source.method_calls("backward")], key=source.start)
+    for earlier, step in zip([None, *calls], calls, strict=False):
+        if not job.optimizers.is_step(step) or job.modes.at(step) == "static":
+            continue
+        statement, group = source.statement(step), [receiver(step)]
+        if earlier and job.optimizers.is_step(earlier) and order.precedes(source, earlier, step):
+            group.append(receiver(earlier))
+        is_looped = isinstance(source.parent[statement], ast.For)
+        is_looped = is_looped and source.block(statement) == [statement]
         if (group[1:] or is_looped) and not _train_apart(job, group):
             job.report(step, "optimizer.decayed-twice")
 
