@@ -33,6 +33,8 @@ def migrated(code, release="1.8"):
         "def batches():\n    yield scores, counts\nfor _, n in batches():\n    n / 2",
         "seen = []\nseen.append(counts)\nsum(seen) / 2",
         "Batch = collections.namedtuple('Batch', 'x n')\nBatch(scores, counts).n / 2",
+        "class Feed:\n    def __iter__(self): return self\n    def __next__(self): return counts\n"
+        "for n in Feed():\n    n / 2",
         "list(map(lambda n: n / 2, [counts]))",
         "def half(unseen):\n    return fluid.layers.reduce_sum(unseen) / 2",
     ],

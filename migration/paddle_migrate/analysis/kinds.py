@@ -125,8 +125,15 @@ class Solver:
                 found.add(((None,), "untyped"))
             elif not path and base.startswith("object:"):
                 found |= self.held(f"{base[7:]}.__getitem__()")
-                found |= self.element(None, ("held", f"{base[7:]}.__iter__()"))
+                found |= self._iterated(base[7:])
         return frozenset(found)
+
+    def _iterated(self, cls: str) -> Kinds:
+        """An object that ``__iter__`` returns may be of this very class, so only its next counts."""
+        given = self.held(f"{cls}.__iter__()")
+        objects = {base for base in bases(given) if base.startswith("object:")}
+        items = self.element(None, ("exactly", given - one(*objects)))
+        return items.union(*(self.held(f"{base[7:]}.__next__()") for base in sorted(objects)))
 
     def moved(self, term: Term) -> Kinds:
         """The same elements, in any order."""
