@@ -62,7 +62,7 @@ class Module:
     def is_old(self) -> bool:
         """Whether it was written for fluid, even if it only handles what other files make."""
         if self.names.has_fluid or not self.plan.runs_with_fluid:
-            return self.names.has_fluid
+            return self.names.has_fluid and not self.names.is_migrated
         loaded = {self.names.imported(a).partition(".")[0] for a in self.source.all(ast.alias)}
         is_newer = any(not _OLD_PADDLE.match(api) for _, api in self.names.references)
         return not is_newer and not loaded & OTHER_FRAMEWORKS

@@ -202,6 +202,13 @@ def test_a_helper_yields_its_name_to_the_users_own():
     assert "return activate_(type(self).forward(" in text
 
 
+def test_a_second_run_leaves_a_file_that_still_has_stand_ins():
+    code = "def f(x):\n    y = fluid.layers.sequence_unpad(x, n)\n    z = fluid.layers.fc(y, 2)\n"
+    once = run(code + "    w = y * z\n    y.stop_gradient = True\n").text
+    assert "Removed(" in once
+    assert migrate(once).text == once
+
+
 def test_no_two_helpers_have_one_name():
     code = "\n".join(path.read_text("utf-8") for path in helpers.RUNTIME.glob("*.py"))
     assert sorted(re.findall(r"(?m)^(?:def|class) (\w+)", code)) == sorted(helpers.homes())
