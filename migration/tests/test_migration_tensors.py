@@ -35,6 +35,8 @@ def migrated(code, release="1.8"):
         "Batch = collections.namedtuple('Batch', 'x n')\nBatch(scores, counts).n / 2",
         "class Feed:\n    def __iter__(self): return self\n    def __next__(self): return counts\n"
         "for n in Feed():\n    n / 2",
+        "def halve(n):\n    return n / 2\nhooks.add(halve)\nhooks.fire(counts)",
+        "fluid.layers.autoincreased_step_counter() / 2",
         "list(map(lambda n: n / 2, [counts]))",
         "def half(unseen):\n    return fluid.layers.reduce_sum(unseen) / 2",
     ],
@@ -87,3 +89,18 @@ def test_a_file_without_fluid_is_mended_only_where_tensors_reach_it(tmp_path):
 
 def test_a_default_for_a_missing_tensor_keeps_the_tensor():
     assert "(scores if is_set(scores) else counts)" in migrated("mask = scores or counts", "1.7")
+
+
+def test_to_variable_as_a_value_shares_memory_only_if_an_array_is_refilled():
+    assert "share_memory" not in migrated("feed(to_variable)")
+    assert "feed(share_memory)" in migrated("buffer = np.ones(2)\nbuffer[:] = 0\nfeed(to_variable)")
+
+
+def test_a_clip_that_another_file_may_pass_to_an_attr_is_reported(tmp_path):
+    attrs = (
+        "import paddle.fluid as fluid\ndef attr(**given):\n    return fluid.ParamAttr(**given)\n"
+    )
+    (tmp_path / "attrs.py").write_text(attrs)
+    (tmp_path / "main.py").write_text("from attrs import attr\nattr(gradient_clip=clip)\n")
+    results = migrate_files(sorted(tmp_path.iterdir()), Options("1.7", "3.3", write=False), map)
+    assert "mapping.starred" in {at.finding.key for result in results for at in result.findings}

@@ -29,6 +29,10 @@ SEVERAL_OPTIMIZERS = "several-optimizers"
 """It may make more than one. So does a project in which two files make one each."""
 CLIPS_IN_ATTRS = "clips-in-attrs"
 """It gives a ``ParamAttr`` a clip."""
+NAMES_AN_ATTRS_CLIP = "names-an-attrs-clip"
+"""It has the word that ``**`` may carry to a ``ParamAttr``."""
+NAMES_THE_RATE = "names-the-rate"
+"""It may look for an optimizer's learning rate among the variables of a static graph."""
 SETS_A_CLIP = "sets-a-clip"
 UNUSUAL_OPTIMIZER = "unusual-optimizer"
 """It may use an optimizer in a way that Paddle's own do not serve."""
@@ -38,6 +42,7 @@ SCHEDULE = r"fluid\.(layers\.\w+_(decay|warmup)|dygraph\.\w+(Decay|Warmup|Platea
 _GRADIENTS = ("gradient", "_grad_ivar", "grad_name", "_grad_name", "grad_var_name", "grad")
 
 _OLD_KEY = re.compile(r"_[A-Z]\w+Optimizer_[\d%{]")
+_RATE = re.compile(r"""learning_rate_[\d%{"']|learning_rate["']\s+in\b|with\(["']learning_rate""")
 _NAMES = ("name", "full_name", "_full_name", "_accumulators", "get_opti_var_name_list")
 _BY_NAME = re.compile(r"fluid\.((Parallel)?Executor|dygraph\.(TracedLayer|jit|ProgramTranslator))")
 _STATE = ("state_dict", "set_dict", "load_dict")
@@ -56,6 +61,8 @@ def habits(source: Source, names: Names, flow: Flow) -> frozenset[str]:
         READS_GRADIENTS: "@GRAD" in source.code or any(flow.attributes[n] for n in _GRADIENTS),
         CLIPS_BY_GLOBAL_NORM: any(api.endswith("ByGlobalNorm") for _, api in names.references),
         CLIPS_IN_ATTRS: not all(is_none(v) for c in attr_clips(names) for v in flow.values(c)),
+        NAMES_AN_ATTRS_CLIP: bool(re.search(r"""\bgradient_clip(\s*=|["'])""", source.code)),
+        NAMES_THE_RATE: bool(_RATE.search(source.code)),
         SETS_A_CLIP: bool(names.calls(r"fluid\.clip\.(set_|append_).*")),
         UNUSUAL_OPTIMIZER: optimizer_uses.is_unusual(source, names, flow)
         or not all(_goes_by_structure(source, names, flow, m) for m in flow.attributes["set_dict"]),

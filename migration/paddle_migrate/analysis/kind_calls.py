@@ -18,10 +18,15 @@ _KEEPS_TYPE = re.compile(
     r"reduce_(sum|max|min|mean|prod)|gather\w*|concat|stack|expand\w*|elementwise_\w+|abs|scale"
     r"|sums?|cumsum|assign|(zeros|ones|full)_like|reverse|increment|scatter\w*|clip|clamp|square"
     r"|pad|roll|flip|tril|triu|index_select|crop\w*|pow|array_read|array_write|sequence_reshape"
+    r"|dot|trace|kron|addcmul|index_sample|multiplex|diag\w*|sign|shard_index|shuffle_batch|Print"
 )
-_INTEGRAL = re.compile(r"arg(max|min)|size|where|nonzero|sequence_mask|sampling_id|randint|rank")
+_INTEGRAL = re.compile(
+    r"arg(max|min)|size|where|nonzero|sequence_mask|sampling_id|rand(int|perm)|rank|hash"
+    r"|autoincreased_step_counter|array_length|gather_tree|crf_decoding|ctc_greedy_decoder"
+)
 _LOGICAL = re.compile(r"(not_)?equal|(less|greater)_\w+|logical_\w+|reduce_(all|any)|is_?\w+")
-_TYPED = re.compile(r"data|cast|fill_constant\w*|zeros|ones|a?range|full|create_\w+|eye")
+_TYPED = re.compile(r"data|cast|fill_constant\w*|zeros|ones|a?range|full|create_\w+|eye|linspace")
+_CHOSEN = ("cond", "case", "switch_case", "py_func")
 _RECURRENT = re.compile(r"lstm\w*|dynamic_lstmp?|gru_unit|rnn|basic_\w+")
 _SEVERAL = re.compile(
     r"auc|mean_iou|edit_distance|chunk_eval|unique\w*|sequence_pad|while_loop|read_file|meshgrid"
@@ -89,6 +94,8 @@ def _of_operator(name: str, api: str, call: ast.Call, flow: Flow, first: Term) -
         return inside(None, exactly("float32"))
     if _SEVERAL.fullmatch(name):
         return inside(None, exactly("untyped"))
+    if name in _CHOSEN:
+        return either(exactly("untyped"), inside(None, exactly("untyped")))
     if _LOGICAL.fullmatch(name):
         return exactly("bool")
     if dtype := named_type(flow, call):

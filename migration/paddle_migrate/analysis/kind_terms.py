@@ -12,9 +12,20 @@ from functools import cached_property
 from ..text.source import Function, Source, receiver
 from . import changes, kind_calls, kind_records, kinds, order
 from .arrays import types_of_array
-from .flow import Flow
+from .flow import MOST, Flow
 from .kind_calls import either, element, exactly, inside
-from .kinds import REFILLED, STATE, TENSORS, Kinds, Place, Solver, Statement, Symbol, Term
+from .kinds import (
+    REFILLED,
+    STATE,
+    TENSORS,
+    UNFOLLOWED,
+    Kinds,
+    Place,
+    Solver,
+    Statement,
+    Symbol,
+    Term,
+)
 from .names import Names, is_fluid
 from .signatures import keyword
 
@@ -44,7 +55,7 @@ class Terms:
         own = (f"{cls.name}.{name}" for cls, name in self._own if cls)
         aliases = (alias.name for alias in self._source.all(ast.alias))
         imported = (f"@{name}" for name in (*self._flow.attributes, *aliases))
-        return {CHANGED, *attributes, *own, *imported}
+        return {CHANGED, REFILLED, *attributes, *own, *imported}
 
     def of(self, node: ast.AST | None) -> Term:
         if node is not None and node not in self._known:
@@ -219,11 +230,31 @@ class Terms:
             term = either(*(("held", f"{title}({slot})") for slot in (place, parameter.arg, None)))
             if is_method and not place and title.endswith(".forward"):
                 term = "otherwise", term, exactly("float32")  # As when a Sequential calls it.
+            elif self._is_handed_on(function):
+                term = "otherwise", term, ("held", UNFOLLOWED)
             yield self._symbol(parameter), term
         for stars, rest in (("*", spec.vararg), ("**", spec.kwarg)):
             if rest:
                 passed = either(("held", f"{title}({stars})"), ("held", f"{title}(None)"))
                 yield self._symbol(rest), inside(None, passed)
+
+    def _is_handed_on(self, function: Function | ast.Lambda) -> bool:
+        """As a value, to code of the project, which may call it where we cannot follow."""
+        parent = self._source.parent
+        mentions: list[ast.AST] = [function]
+        if not isinstance(function, ast.Lambda):
+            mentions = [*self._flow.attributes[function.name][:MOST]]
+            mentions += self._names.uses_of(self._names.bindings(function.name, parent[function]))
+        for mention in mentions[: 2 * MOST]:
+            outer = parent[mention]
+            outer = parent[outer] if isinstance(outer, ast.keyword) else outer
+            if isinstance(outer, ast.Call) and outer.func is not mention:
+                is_built_in = isinstance(outer.func, ast.Name) and self._names.is_builtin(
+                    outer.func
+                )
+                if not is_built_in and not _is_foreign(self._names.called(outer)):
+                    return True
+        return False
 
     def _calls(self) -> Iterator[Statement]:
         source = self._source
@@ -278,6 +309,7 @@ class Terms:
                 if isinstance(holder, ast.Call):
                     yield self._symbol(holder), exactly(REFILLED)
             yield from self._holders(array, exactly(REFILLED))
+            yield REFILLED, exactly(REFILLED)
 
 
 class Types:

@@ -30,6 +30,8 @@ ARRAY = "array"
 """Anything that NumPy made."""
 REFILLED = "refilled"
 """An array that is changed in place after it was passed on."""
+UNFOLLOWED = "passed to unknown code"
+"""A symbol for the tensors and fetched arrays that a callback may therefore be given."""
 NOTHING: Kinds = frozenset()
 _DEEPEST, _MOST = 3, 48
 
@@ -129,7 +131,7 @@ class Solver:
         return frozenset(found)
 
     def _iterated(self, cls: str) -> Kinds:
-        """An object that ``__iter__`` returns may be of this very class, so only its next counts."""
+        """``__iter__`` may return an object of this very class, so only its next counts."""
         given = self.held(f"{cls}.__iter__()")
         objects = {base for base in bases(given) if base.startswith("object:")}
         items = self.element(None, ("exactly", given - one(*objects)))
@@ -180,6 +182,8 @@ class Solver:
             elif role == "object" and not functions:
                 found.add(((), "float32"))
         given = {base for _, kinds in passed for base in bases(kinds) & TENSORS} - {STATE}
+        if not callees and (lost := given | {b for _, k in passed for b in bases(k) & {FETCHED}}):
+            self._add(UNFOLLOWED, self.otherwise((), ("exactly", one(*lost))))
         if not callees and any(bases(kinds) & TENSORS for _, kinds in passed):
             # Unknown code gives tensors like those that it is given, or a list of them.
             guess = {(path, base) for path in ((), (None,)) for base in (*given, "float32")}

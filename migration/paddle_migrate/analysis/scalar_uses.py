@@ -121,6 +121,8 @@ class ScalarUses:
         is_first = value is next(iter((*call.args, *(k.value for k in call.keywords))), None)
         if _CREATES.fullmatch(name) or (_SHAPES.fullmatch(name) and not is_first):
             return True
+        if name in ("numpy.mean", "numpy.sum", "numpy.average") and keyword(call, "axis", 1):
+            return False
         if path:
             if name in ("sum", "fluid.layers.sum", "fluid.layers.sums"):
                 return len(path) == 1 and self.are_harmless(call)

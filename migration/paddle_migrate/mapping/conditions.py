@@ -103,6 +103,8 @@ class Site:
                 return self._is_literal
             case "is_array":
                 return self._is_array
+            case "may_be_a_tensor":
+                return lambda name: self.job.module.types.may_be(self.node(name))
             case "elements":
                 return self._elements
         raise KeyError(name)

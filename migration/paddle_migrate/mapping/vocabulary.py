@@ -10,7 +10,7 @@ from ..releases import LAST_FLUID, LATEST
 QUESTIONS = (
     *("target", "source", "graph", "in_layer", "in_project", "file_has", "has_one_mode"),
     "has_unnamed_state",
-    *("given", "is_literal", "is_array", "is_list", "elements"),
+    *("given", "is_literal", "is_array", "may_be_a_tensor", "is_list", "elements"),
 )
 _OF_A_PARAMETER = QUESTIONS[QUESTIONS.index("given") :]
 

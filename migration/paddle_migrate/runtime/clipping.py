@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import types
 from typing import Any
 
 import paddle
@@ -71,3 +72,10 @@ class ClipsOfParameters(paddle.nn.ClipGradByNorm):
         group = getattr(last, "group_name", None)
         listed = [name for name in clips if getattr(clips[name], "group_name", None) == group]
         return PartialClip17(last, listed)(params_grads)
+
+
+def clip_classes() -> Any:
+    """The clips under their names in 1.x, for code that picks one by its name."""
+    kinds = ("Value", "Norm", "GlobalNorm")
+    found = {f"GradientClipBy{kind}": getattr(paddle.nn, f"ClipGradBy{kind}") for kind in kinds}
+    return types.SimpleNamespace(**found, **{name[8:]: found[name] for name in found})

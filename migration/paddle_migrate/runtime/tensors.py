@@ -94,8 +94,11 @@ def scatter_1x(input: Tensor, index: Tensor, updates: Tensor, overwrite: bool = 
     return paddle.scatter(fixed, index, updates, overwrite) + (input - fixed)
 
 
-def one_hot_or_zeros(ids: Tensor, depth: int) -> Tensor:
+def one_hot_or_zeros(ids: Tensor, depth: Any) -> Tensor:
     """One-hot rows, and a row of zeros for an id that is out of range."""
+    if hasattr(depth, "stop_gradient"):  # The old IR of Paddle 3 ignores a depth that is a tensor.
+        classes = paddle.arange(0, paddle.cast(depth, ids.dtype), dtype=ids.dtype)
+        return paddle.cast(paddle.unsqueeze(ids, -1) + classes * 0 == classes, "float32")
     known = paddle.cast(paddle.logical_and(ids >= 0, ids < depth), ids.dtype)
     rows = paddle.nn.functional.one_hot(ids * known, depth)
     return rows * paddle.unsqueeze(paddle.cast(known, "float32"), -1)

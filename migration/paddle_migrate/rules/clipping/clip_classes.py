@@ -34,6 +34,18 @@ def fix(job: Job) -> None:
                     _rewrite_call(job, parent, match[1])
                 else:
                     _rewrite_mention(job, node, api, match[1])
+        elif api == "fluid.clip" and _is_looked_into(job, node):
+            with job.attempt(node):
+                job.edit.replace(node, f"{job.helper('clip_classes')}()")
+                job.report(node, "mapping.namespace", api=api)
+
+
+def _is_looked_into(job: Job, module: ast.expr) -> bool:
+    """As in ``getattr(fluid.clip, kind)(limit)``. Today's classes take no ``need_clip``."""
+    match job.source.parent[module]:
+        case ast.Call(func=ast.Name(id="getattr"), args=[owner, _]):
+            return owner is module and "need_clip" not in job.source.code
+    return False
 
 
 def _rewrite_call(job: Job, call: ast.Call, by: str) -> None:

@@ -1,10 +1,10 @@
 """Every use of a name that has a row in the tables."""
 
 import ast
-import re
 
+from ...analysis import habits
 from ...analysis.signatures import is_starred
-from ...job import Job, once_per_file, rule
+from ...job import Job, rule
 from ...mapping.loader import Row
 from ..clipping import minimize_clip, param_attr_clip, set_clip
 from ..gradients import accumulation
@@ -51,10 +51,4 @@ def _can_bind(job: Job, call: ast.Call, row: Row) -> bool:
     """A call with ``*`` or ``**`` is like a mention: its callee must take the old arguments."""
     if not is_starred(call) or row.takes is None:
         return True
-    hides_a_clip = row.name == "fluid.ParamAttr" and _mentions(job, r"\bgradient_clip")
-    return hides_a_clip
-
-
-@once_per_file
-def _mentions(job: Job, pattern: str) -> bool:
-    return bool(re.search(pattern, job.source.code))
+    return row.name == "fluid.ParamAttr" and habits.NAMES_AN_ATTRS_CLIP in job.module.habits

@@ -74,9 +74,10 @@ def must_be_a_number(job: Job, optimizer: ast.Call) -> bool:
 
 
 def may_share_its_rate(job: Job, optimizer: ast.Call) -> bool:
-    """Two rates with one name were one variable, which got the first value and now the last."""
-    wanted = {habits.RESTARTS_NAMES, habits.SEVERAL_OPTIMIZERS}
-    return wanted <= job.module.habits and job.modes.at(optimizer) != "dygraph"
+    """In a static graph it is a variable, which other code or another optimizer may name too."""
+    shown = job.module.habits
+    may_collide = {habits.RESTARTS_NAMES, habits.SEVERAL_OPTIMIZERS} <= shown
+    return (may_collide or habits.NAMES_THE_RATE in shown) and job.modes.at(optimizer) != "dygraph"
 
 
 def stays_here(job: Job, optimizer: ast.Call) -> bool:

@@ -44,6 +44,14 @@ def fix(job: Job) -> None:
         if (value := keyword(call, "value", 0)) and not is_starred(call):
             with job.attempt(call):
                 _from_array(job, call, value)
+    for node, api in job.names.references:
+        is_called = getattr(source.parent[node], "func", None) is node
+        is_handed_on = api == "fluid.dygraph.to_variable" and not is_called
+        if is_handed_on and not job.names.is_alias(node) and types.named(REFILLED):
+            with job.attempt(node):
+                job.edit.replace(node, job.helper("share_memory"))
+                job.discard(node)
+                job.report(node, "shared-memory.shared")
 
 
 def _from_array(job: Job, call: ast.Call, value: ast.expr) -> None:
