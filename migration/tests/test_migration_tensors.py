@@ -93,7 +93,7 @@ def test_a_default_for_a_missing_tensor_keeps_the_tensor():
 
 def test_to_variable_as_a_value_shares_memory_only_if_an_array_is_refilled():
     assert "share_memory" not in migrated("feed(to_variable)")
-    assert "feed(share_memory)" in migrated("buffer = np.ones(2)\nbuffer[:] = 0\nfeed(to_variable)")
+    assert "feed(share_memory)" in migrated("def fill(array): array[:] = 0\nfeed(to_variable)")
 
 
 def test_a_clip_that_another_file_may_pass_to_an_attr_is_reported(tmp_path):

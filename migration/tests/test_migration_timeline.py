@@ -69,6 +69,12 @@ def test_a_usual_loop_stays_as_it_is(code, release):
         (f"def step(x): {STEP}\nfit(step)", [ADDS]),
         (f"spare = Net()\ndef step(x): {STEP}; spare.clear_gradients()\nfit(step)", [ADDS]),
         (f"def step(net): {STEP}; net.head.clear_gradients()\nfor x in data: step(net)", [ADDS]),
+        (
+            "class Hook:\n  def __init__(self, m): self.m = m\n"
+            "  def end(self): self.m.clear_gradients()\n"
+            f"hook = Hook(net.head)\nfor x in data: {STEP}; hook.end()",
+            [ADDS],
+        ),
         (f"class Part:\n  def clear_gradients(self): pass\nfor x in data: {FULL}", [ADDS]),
         (f"def mode(m, on): getattr(m, 'train' if on else 'eval')()\n{FULL}", [KEPT]),
         (

@@ -9,7 +9,7 @@ import paddle
 from paddle import Tensor
 
 from .images import pool_by_type
-from .layers import GRUStep, activate, layer_of_dtype
+from .layers import GRUStep, activate, follow_attrs, layer_of_dtype
 
 
 def under_old_name(cls: Any) -> Any:
@@ -231,10 +231,7 @@ class FluidGroupNorm(paddle.nn.GroupNorm):
         attrs = {"weight_attr": param_attr, "bias_attr": bias_attr}
         layer_of_dtype(super().__init__, groups, channels, epsilon, dtype=dtype, **attrs)
         keep_arguments(locals())
-        if not param_attr:
-            self.weight = None
-        if not bias_attr:
-            self.bias = None
+        follow_attrs(self, weight=param_attr, bias=bias_attr)
 
     def forward(self, input: Tensor) -> Tensor:
         return activate(super().forward(input), self._act)

@@ -139,12 +139,19 @@ def bare_group_norm(
     bias_attr: Any = None,
 ) -> Any:
     """A GroupNorm that has a weight or a bias only if it is given an attr for it."""
-    layer = paddle.nn.GroupNorm(groups, channels, epsilon, weight_attr, bias_attr)
-    if not weight_attr:
-        layer.weight = None
-    if not bias_attr:
-        layer.bias = None
+    attrs = {"weight_attr": weight_attr, "bias_attr": bias_attr}
+    layer = paddle.nn.GroupNorm(groups, channels, epsilon, **attrs)
+    follow_attrs(layer, weight=weight_attr, bias=bias_attr)
     return layer
+
+
+def follow_attrs(layer: Any, **attrs: Any) -> None:
+    """A GroupNorm ignores `trainable`, and makes a parameter that has no attr."""
+    for name, attr in attrs.items():
+        if attr:
+            getattr(layer, name).stop_gradient = not getattr(attr, "trainable", True)
+        else:
+            setattr(layer, name, None)
 
 
 @known_as("InstanceNorm")

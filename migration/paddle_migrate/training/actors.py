@@ -8,6 +8,7 @@ from functools import cached_property
 from ..analysis import order
 from ..analysis.flow import Flow, Origin
 from ..analysis.names import Names
+from ..analysis.optimizer_uses import LIBRARIES
 from ..analysis.signatures import keyword
 from ..text.source import Source, receiver
 from .events import Token
@@ -143,7 +144,16 @@ class Actors:
             self._has_several((*self._listed, *cleared))
             or any(map(self._may_be_a_part, cleared))
             or any(map(self._has_a_twin, self.fresh_models))
+            or any(map(self._hands_on_a_part, self._source.all(ast.Call)))
         )
+
+    def _hands_on_a_part(self, call: ast.Call) -> bool:
+        """As ``Hook(net.head)`` does. What is done with it there looks like the whole model."""
+        given = (*call.args, *(k.value for k in call.keywords))
+        owners = (value.value for value in given if isinstance(value, ast.Attribute))
+        parts = (owner for owner in owners if order.path(owner) != "self")
+        is_library = self._names.called(call).partition(".")[0] in LIBRARIES
+        return not is_library and any(map(self.is_layer, parts))
 
     def _may_be_a_part(self, model: ast.expr) -> bool:
         """As ``net.head`` is, unless the file also lists its parameters."""
