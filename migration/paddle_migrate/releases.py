@@ -81,6 +81,8 @@ class Target:
     """And it keeps the gradient of a computed tensor only if asked to."""
     clips_in_place: tuple[str, ...] = ()
     """The modes in which clipping by global norm overwrites the gradients that it is given."""
+    fc_has_second_derivative: bool = True
+    """In a static graph."""
     spreads_stop_gradient: bool = False
     """In a static graph, an operator's results get it if all its inputs have it."""
     initializers_read_program_seed: bool = True
@@ -141,6 +143,7 @@ _3_3 = replace(
     rounds_half_to_even=True,
     shapes_are_int64=True,
     misreads_short_shapes=True,
+    fc_has_second_derivative=False,
     group_norm_drops_parameters=True,
     truncates_at_given_bounds=True,
     refuses_zero_fans=True,

@@ -104,3 +104,10 @@ def test_a_clip_that_another_file_may_pass_to_an_attr_is_reported(tmp_path):
     (tmp_path / "main.py").write_text("from attrs import attr\nattr(gradient_clip=clip)\n")
     results = migrate_files(sorted(tmp_path.iterdir()), Options("1.7", "3.3", write=False), map)
     assert "mapping.starred" in {at.finding.key for result in results for at in result.findings}
+
+
+@pytest.mark.parametrize(
+    ("limit", "is_cut"), [("done / total", True), ("args.limit", True), ("len(names) - 1", False)]
+)
+def test_a_limit_for_integers_is_cut_unless_it_is_whole(limit, is_cut):
+    assert ("old_arithmetic(counts" in migrated(f"counts < {limit}")) == is_cut

@@ -88,6 +88,12 @@ def test_a_usual_loop_stays_as_it_is(code, release):
         (f"def f(): net.eval(); yield; net.train()\nwith f(): x = net(x)\n{FULL}", [KEPT]),
         (f"def f(): net.eval(); return net(x)\ndef g(x): net.train(); {FULL}\ng(f())", [KEPT]),
         (f"getattr(net, mode)()\n{FULL}", [KEPT]),
+        (f"operator.methodcaller(mode)(net)\n{FULL}", [KEPT]),
+        (f"for p in net.parameters(): setattr(p, flag, True)\n{FULL}", ["freezing.by-name"]),
+        (
+            "class Tap:\n  def keep(self, h): self.h = h\n  def read(self): self.h.gradient()",
+            ["hidden-gradient.kept"],
+        ),
         (f"with fluid.dygraph.no_grad(): net.train(); x = net(x)\n{FULL}", [KEPT]),
         (f"def f(x): net.eval(); y = net(x); net.train(); return y\nx = f(x); {FULL}", [KEPT]),
     ],

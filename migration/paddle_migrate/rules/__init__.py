@@ -4,7 +4,7 @@ from .batch_norm import norm_layers, sync_flag
 from .checkpoints import loading, state_keys
 from .clipping import across_files, clip_classes, minimize_clip, param_attr_clip, set_clip, sparse
 from .environment import aliases, modules, version
-from .gradients import accumulation, freezing, reading, tape
+from .gradients import accumulation, freezing, reading, second_order, tape
 from .modes import data_parallel, guard, seeds, set_up, static_variables, train_eval
 from .names import calls, lookups, methods, namespaces
 from .optimizers import constructors, optimizer_classes, raw_gradients
@@ -32,6 +32,7 @@ RULES = (
     freezing.fix,
     reading.fix,
     tape.fix,
+    second_order.fix,
     train_eval.fix,
     guard.fix,
     data_parallel.fix,

@@ -24,8 +24,10 @@ def align_at_axis(x: Tensor, y: Tensor, axis: int) -> Any:
 def flat_matmul(x: Tensor, y: Tensor, x_num_col_dims: int = 1, y_num_col_dims: int = 1) -> Tensor:
     """The product of two tensors, each flattened to a matrix at the given dimension."""
     x_num_col_dims, y_num_col_dims = int(x_num_col_dims), int(y_num_col_dims)
-    matrix = paddle.flatten(paddle.flatten(y, y_num_col_dims), 0, y_num_col_dims - 1)
-    product = paddle.matmul(paddle.flatten(x, x_num_col_dims), matrix)
+    matrix = y  # flatten has no second derivative, so it is used only where it must be.
+    if len(y.shape) > 2:
+        matrix = paddle.flatten(paddle.flatten(y, y_num_col_dims), 0, y_num_col_dims - 1)
+    product = paddle.matmul(paddle.reshape(x, [0] * x_num_col_dims + [matrix.shape[0]]), matrix)
     return paddle.reshape(product, [0] * x_num_col_dims + list(y.shape[y_num_col_dims:]))
 
 

@@ -28,9 +28,7 @@ def fix(job: Job) -> None:
         _give_a_bool(job, target)
     _report_mixed_flags(job, list(freezes.values()))
     for call in job.flow.calls_named("setattr"):
-        names = (v for name in call.args[1:2] for v in job.flow.values(name))
-        is_flag = any(is_literal(name, flag) for name in names for flag in _OTHER)
-        if is_flag and job.modes.at(call) != "static":
+        if _may_set_a_flag(job, call) and job.modes.at(call) != "static":
             job.report(call, "freezing.by-name")
     if job.target.has_tensor_hooks:
         for target in job.flow.attributes["stop_gradient"]:
@@ -39,6 +37,13 @@ def fix(job: Job) -> None:
                     helper, value = job.helper("stop_earlier_uses"), target.value
                     job.edit.replace(value, f"{helper}(", job.edit.span(value), ")")
                     job.report(target, "freezing.late")
+
+
+def _may_set_a_flag(job: Job, call: ast.Call) -> bool:
+    names = [value for name in call.args[1:2] for value in job.flow.values(name)]
+    if all(isinstance(name, ast.Constant) for name in names):
+        return any(is_literal(name, flag) for name in names for flag in _OTHER)
+    return sites.is_a_parameter(job.source, job.flow, call.args[0])
 
 
 def _stops_one_pass(job: Job, target: ast.Attribute) -> bool:

@@ -79,10 +79,21 @@ def _keep_before(
 
 def _keep_at_origin(job: Job, tensor: ast.expr, done: set[tuple[ast.AST, str]]) -> bool:
     made = [value for value in job.flow.values(tensor) if not isinstance(value, ast.Constant)]
-    if not made or not all(isinstance(value, ast.Call | ast.BinOp) for value in made):
+    if not all(isinstance(value, ast.Call | ast.BinOp) for value in made):
+        made = _stored(job, tensor)
+    if not made:
         return False
     for value in made:
         if (value, "") not in done:
             job.edit.replace(value, f"{job.helper('keep_gradient')}(", job.edit.span(value), ")")
             done.add((value, ""))
     return True
+
+
+def _stored(job: Job, tensor: ast.expr) -> list[ast.AST]:
+    """What this file assigns to an attribute, as a layer does to keep a feature map."""
+    stores = job.flow.stores(tensor) if isinstance(tensor, ast.Attribute) else []
+    statements = [job.source.parent[store] for store in stores]
+    values = [statement.value for statement in statements if isinstance(statement, ast.Assign)]
+    made = [value for value in values if not isinstance(value, ast.Constant)]
+    return [*made] if len(values) == len(statements) else []

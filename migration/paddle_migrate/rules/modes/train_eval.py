@@ -23,6 +23,7 @@ def fix(job: Job) -> None:
     overrides = [f for f in job.source.functions if _overrides_a_switch(job, f)]
     switches = {site: c for site, c in switches.items() if job.modes.at(c) != "static"}
     unseen = [call for call in job.flow.calls_named("getattr") if _may_switch(job, call)]
+    unseen += filter(_may_name_a_switch, job.flow.calls_named("methodcaller"))
     if not (switches or blocks or overrides or unseen):
         return
     training, needing = job.module.training, list[ast.AST](unseen)
@@ -56,6 +57,11 @@ def _may_switch(job: Job, lookup: ast.Call) -> bool:
         return False
     is_named = any(is_literal(name, "eval") for name in job.flow.values(lookup.args[1]))
     return is_named or job.module.actors.is_model(lookup.args[0])
+
+
+def _may_name_a_switch(caller: ast.Call) -> bool:
+    names = caller.args if len(caller.args) == 1 else []
+    return any(is_literal(name, "eval") or not isinstance(name, ast.Constant) for name in names)
 
 
 def _ends_no_grad(job: Job, call: ast.Call) -> bool:

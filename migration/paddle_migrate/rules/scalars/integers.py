@@ -88,12 +88,36 @@ def _differs(job: Job, left: ast.expr, operator: type, right: ast.expr) -> bool:
         return True
     floats = list(_floats(job, other))
     if operator in _COMPARISONS:
+        if types.may_be(tensor, INTEGERS - {"untyped"}) and _may_be_a_fraction(job, other):
+            return True
         # `x > 0.5` is `x > 0` for any integer.
         is_above = (operator in (ast.Gt, ast.LtE)) == (tensor is left)
         is_safe = is_above and operator not in (ast.Eq, ast.NotEq)
         return any(n % 1 and not (is_safe and n > 0) for n in floats)
     # Fluid refused to add or multiply by a fraction, so there the tensor holds floats.
     return any(operator is ast.Pow or not n % 1 for n in floats)
+
+
+def _may_be_a_fraction(job: Job, node: ast.AST, depth: int = 0) -> bool:
+    """Whether it is a number that is not written out, and that nothing shows to be whole."""
+    if job.module.types.may_be(node):
+        return False
+    for value in job.flow.values(node):
+        match value:
+            case ast.Constant(value=number) | ast.UnaryOp(operand=ast.Constant(value=number)):
+                if depth and isinstance(number, float):
+                    return True
+            case ast.BinOp(left=left, op=operator, right=right) if depth < 6:
+                sides = (_may_be_a_fraction(job, side, depth + 1) for side in (left, right))
+                if isinstance(operator, ast.Div) or any(sides):
+                    return True
+            case ast.Call(func=ast.Name(id="int" | "len" | "round")):
+                pass
+            case ast.Subscript(value=ast.Attribute(attr="shape")):
+                pass
+            case _:
+                return True
+    return False
 
 
 def _floats(job: Job, node: ast.AST) -> Iterator[float]:
