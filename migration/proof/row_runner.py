@@ -188,8 +188,8 @@ def run_static(code):
         return static.data(name, [None, *INPUTS[name].shape[1:]], str(INPUTS[name].dtype))
 
     main, startup = static.Program(), static.Program()
-    if hasattr(main, "_name_generator"):  # The new IR has one for the whole process.
-        main._name_generator.ids.clear()
+    if not hasattr(main, "desc"):  # The new IR counts names in one place for the whole process.
+        paddle.base.framework.default_main_program()._name_generator.ids.clear()
     with static.scope_guard(static.Scope()), static.program_guard(main, startup):
         space, used, wanted = execute(code, feed)
         results = leaves(space["result"])

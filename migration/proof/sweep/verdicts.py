@@ -152,11 +152,16 @@ def judge(
         else:
             yield Verdict(trial.case, "same")
     agains = [ask([trial.old._replace(attempt=n) for trial, _ in differing]) for n in (1, 2, 3)]
-    # Two samples of one distribution sometimes differ, so random calls get a second draw.
-    redrawn = ask([trial.new._replace(attempt=int(trial.old.random)) for trial, _ in differing])
-    for (trial, new), other, *again in zip(differing, redrawn, *agains, strict=True):
+    # Two samples of one distribution sometimes differ, so random calls get three more draws.
+    redrawn = [
+        ask([trial.new._replace(attempt=n * trial.old.random) for trial, _ in differing])
+        for n in (1, 2, 3)
+    ]
+    repeats = zip(zip(*agains, strict=True), zip(*redrawn, strict=True), strict=True)
+    for (trial, new), (again, others) in zip(differing, repeats, strict=True):
         old = outcomes[trial.old]
-        if trial.old.random and "values" in again[0] and not _differences(trial, again[0], other):
+        draws = (pair for pair in zip(again, others, strict=True) if "values" in pair[0])
+        if trial.old.random and not all(_differences(trial, *pair) for pair in draws):
             yield Verdict(trial.case, "same")
             continue
         if "values" in new and _is_unsteady(trial, old, again):
