@@ -83,6 +83,11 @@ def test_a_usual_loop_stays_as_it_is(code, release):
             [MEANT],
         ),
         (f"for e in epochs:\n  for x in data: {FULL}\n  net.eval()", [STOPS]),
+        (
+            f"class Hook:\n  def on_step(self): {FULL}\n"
+            "for e in epochs: getattr(hook, 'on_' + stage)(); net.eval()",
+            [STOPS],
+        ),
         (f"def test(): net.eval()\ntest()\nfor x in data: {FULL}", [STOPS]),
         (f"for x in data:\n  net.eval(); x = net(x); net.train(); {FULL}", [KEPT]),
         (f"def f(): net.eval(); yield; net.train()\nwith f(): x = net(x)\n{FULL}", [KEPT]),

@@ -117,7 +117,9 @@ class ScalarUses:
         if name.endswith(".run"):
             return value is keyword(call, "fetch_list", 2) and self.are_harmless(call, path)
         if name.endswith(".append") and isinstance(holder := receiver(call), ast.Name):
-            return all(self.are_harmless(use, (None, *path)) for use in self._names.uses(holder))
+            is_own = not any(isinstance(made, ast.arg) for made in self._flow.reaching(holder))
+            uses = self._names.uses(holder)
+            return is_own and all(self.are_harmless(use, (None, *path)) for use in uses)
         is_first = value is next(iter((*call.args, *(k.value for k in call.keywords))), None)
         if _CREATES.fullmatch(name) or (_SHAPES.fullmatch(name) and not is_first):
             return True

@@ -30,7 +30,13 @@ def replacing(loss: Any) -> Any:
 
     def backward(retain_graph: bool = False) -> None:
         live = (p for p in all_parameters() if not p.stop_gradient and p.grad is not None)
-        hooks = [p.register_hook(lambda _, p=p: p.clear_gradient()) for p in live]
+        old = {id(p): p for p in live}
+
+        def clear(key: int) -> None:
+            if key in old:  # Only once, since another hook may start a pass within this one.
+                old.pop(key).clear_gradient()
+
+        hooks = [p.register_hook(lambda _, key=key: clear(key)) for key, p in old.items()]
         try:
             loss.backward(retain_graph=retain_graph)
         finally:

@@ -83,7 +83,8 @@ def model_average(
     found = paddle.static.default_main_program().global_block().all_parameters()
     averaged = [parameter for parameter in found if parameter.do_model_average is not False]
     windows = int(min_average_window), int(max_average_window)
-    average = paddle.incubate.ModelAverage(average_window_rate, averaged, *windows, name)
+    with paddle.static.default_main_program()._optimized_guard([]):  # Or a test run adds to it.
+        average = paddle.incubate.ModelAverage(average_window_rate, averaged, *windows, name)
     for parameter in averaged:
         average._get_accumulator("restore", parameter).persistable = False
     return average

@@ -24,6 +24,9 @@ class Calls:
         passed = (self._target(f, call) for f, o in outlines.items() for call in o.passed)
         hooks = (e.Call(method=name) for name in ("forward", "__call__"))
         self._members[_ANYONE] = [t for t in dict.fromkeys((*passed, *hooks)) if t != _ANYONE]
+        called = {call.method for o in outlines.values() for c in o.calls.values() for call in c}
+        unused = (m for m in self._members if m.method and m.method not in called)
+        self._members[e.BY_NAME] = [_ANYONE, *(m for m in unused if m.method != "__init__")]
         self.acting = self._find_acting()
         """The functions that have an action, or call one that does."""
         self._choices: dict[Key | e.Call, list[Key | None]] = {}
@@ -71,7 +74,7 @@ class Calls:
         if target not in self.acting:
             yield None
         elif isinstance(target, e.Call):
-            if target.method is None or target.method in _BUILT_IN:
+            if target in (_ANYONE, e.BY_NAME) or target.method in _BUILT_IN:
                 yield None
             for member in self._members[target]:
                 yield from self._expand(member)

@@ -88,6 +88,8 @@ class Region(NamedTuple):
 Action = Backward | Clear | Step | NewOptimizer | NewModel | Freeze | Switch
 Event = Action | Call | Jump | Branch | Loop | Try | Region
 Block = tuple[Event, ...]
+BY_NAME = Call(method="*")
+"""``getattr(hook, name)()``, which may run any method that nothing else calls."""
 BODY = -1
 """In place of a function's number: the module's own statements."""
 

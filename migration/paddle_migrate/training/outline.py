@@ -141,6 +141,11 @@ class _Reader:
     def _callee(self, function: ast.expr) -> e.Call | None:
         if self._is_of_a_library(function):
             return None
+        match function:
+            case ast.Call(func=ast.Name(id="getattr"), args=[_, name, *_]):
+                return (
+                    e.Call(method=str(name.value)) if isinstance(name, ast.Constant) else e.BY_NAME
+                )
         head = function
         while isinstance(head, ast.Attribute):
             head = head.value

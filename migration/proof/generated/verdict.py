@@ -49,11 +49,10 @@ class Judge(NamedTuple):
         new = self.run(migration.files, TARGETS[target])
         if new.agrees_with(old):
             return Verdict(Kind.SAME, migration=migration)
-        if excuse := self._excuse(recipe, target, migration):
-            return Verdict(Kind.REPORTED, excuse, migration)
-        return Verdict(Kind.SILENT, new.against(old), migration)
+        excuse = self._excuse(recipe, target, migration)
+        return excuse or Verdict(Kind.SILENT, new.against(old), migration)
 
-    def _excuse(self, recipe: Recipe, target: str, migration: Migrated) -> str:
+    def _excuse(self, recipe: Recipe, target: str, migration: Migrated) -> Verdict | None:
         """A finding counts if it is on a habit's line, and the rest is sound without that habit."""
         responsible = write(recipe).responsible
         named = {name: key for at, key in migration.findings for name in responsible.get(at, ())}
@@ -64,10 +63,12 @@ class Judge(NamedTuple):
                 continue
             verdict = self.verdict(rest, target)
             if verdict.kind == Kind.SAME:
-                return f"{habit.name}: {named[habit.name]}"
+                return Verdict(Kind.REPORTED, f"{habit.name}: {named[habit.name]}", migration)
             if verdict.kind == Kind.REPORTED:
-                return verdict.detail
-        return ""
+                return verdict._replace(migration=migration)
+            if verdict.kind == Kind.UNFIT:
+                return Verdict(Kind.UNFIT, f"without {habit.name}, {verdict.detail}")
+        return None
 
     def shrunk(self, recipe: Recipe, target: str) -> Recipe:
         """With the fewest habits that still get the same verdict."""
