@@ -33,6 +33,8 @@ class Fluid:
     """No gradient passes through what was computed before the last ``backward()``."""
     decays_in_place: bool = True
     """In dygraph mode too, a step adds the decay to the gradients that it is given."""
+    clones_only_the_loss: bool = True
+    """A test program that is cloned after ``minimize`` does not advance a step counter."""
     averages_compound: bool = False
     """Applying a moving average leaves the bias correction in it."""
     has_data: bool = False
@@ -107,6 +109,7 @@ _1_8 = replace(
     optimizers_number_their_keys=False,
     optimizers_take_a_clip=True,
     decays_in_place=False,
+    clones_only_the_loss=False,
     makes_unused_bias=True,
     sizes_row_filter_by_features=True,
     layers_share_one_mode=False,

@@ -31,6 +31,8 @@ CLIPS_IN_ATTRS = "clips-in-attrs"
 """It gives a ``ParamAttr`` a clip."""
 NAMES_AN_ATTRS_CLIP = "names-an-attrs-clip"
 """It has the word that ``**`` may carry to a ``ParamAttr``."""
+CLONES_LATE = "clones-late"
+"""It may clone a program for testing after ``minimize``."""
 NAMES_THE_RATE = "names-the-rate"
 """It may look for an optimizer's learning rate among the variables of a static graph."""
 SETS_A_CLIP = "sets-a-clip"
@@ -62,6 +64,7 @@ def habits(source: Source, names: Names, flow: Flow) -> frozenset[str]:
         CLIPS_BY_GLOBAL_NORM: any(api.endswith("ByGlobalNorm") for _, api in names.references),
         CLIPS_IN_ATTRS: not all(is_none(v) for c in attr_clips(names) for v in flow.values(c)),
         NAMES_AN_ATTRS_CLIP: bool(re.search(r"""\bgradient_clip(\s*=|["'])""", source.code)),
+        CLONES_LATE: _clones_late(source),
         NAMES_THE_RATE: bool(_RATE.search(source.code)),
         SETS_A_CLIP: bool(names.calls(r"fluid\.clip\.(set_|append_).*")),
         UNUSUAL_OPTIMIZER: optimizer_uses.is_unusual(source, names, flow)
@@ -91,6 +94,12 @@ def _may_vary(source: Source, flow: Flow, optimizer: ast.Call) -> bool:
         return False
     is_repeated = scope is not source.tree and len(flow.callers(scope)) != 1
     return is_repeated or bool(order.loops(source, optimizer))
+
+
+def _clones_late(source: Source) -> bool:
+    first_step = min(map(source.start, source.method_calls("minimize")), default=0)
+    clones = (call for call in source.method_calls("clone") if keyword(call, "for_test", 0))
+    return any(source.start(clone) > first_step for clone in clones)
 
 
 def attr_clips(names: Names) -> dict[ast.expr, ast.Call]:

@@ -10,6 +10,7 @@ import paddle
 from paddle import Tensor
 
 from .saved_state import SavedState
+from .variables import shared_variable
 
 
 def spare_gradients(clip: Any, pairs: Any) -> Any:
@@ -129,14 +130,7 @@ class FluidOptimizer(SavedState):
             rate = rate() if callable(rate) else rate
             rate = paddle.full([1], rate, dtype) if np.isscalar(rate) else rate
         elif isinstance(rate, float) and hasattr(program.global_block(), "create_var"):
-            name = paddle.utils.unique_name.generate("learning_rate")
-            if paddle.static.default_startup_program().global_block().has_var(name):
-                # After unique_name.guard() two optimizers share a rate. In 1.x the first set it.
-                block = program.global_block()
-                rate = block.create_var(name=name, shape=[1], dtype=dtype, persistable=True)
-                rate.stop_gradient = True
-            else:
-                rate = paddle.static.create_global_var([1], rate, dtype, True, name=name)
+            rate = shared_variable(paddle.utils.unique_name.generate("learning_rate"), rate, dtype)
         elif hasattr(rate, "block"):
             raise ValueError("The learning rate is a tensor of another program.")
         else:

@@ -19,6 +19,7 @@ from .schedule_classes import (
     PiecewiseDecay,
     PolynomialDecay,
 )
+from .variables import shared_variable
 
 
 def count_empty_runs(program: Any, name: str, step: int) -> None:
@@ -48,7 +49,7 @@ def autoincreased_step_counter(
     block = paddle.static.default_main_program().global_block()
     name = counter_name or "@STEP_COUNTER@"
     if not block.has_var(name):
-        counter = paddle.static.create_global_var([1], begin - 1, "int64", True, True, name)
+        counter = shared_variable(name, begin - 1, "int64")
         slots = {"inputs": {"X": [counter]}, "outputs": {"Out": [counter]}}
         block._prepend_op(type="increment", attrs={"step": float(step)}, **slots)
         if any(op.type == "read" for op in block.ops) and hasattr(paddle, "base"):

@@ -14,8 +14,8 @@ from .recipe import draw
 from .runs import Files, Outcome
 from .verdict import Judge, Kind
 
-SEEDS = (*range(10), 2298, 2623, 2903)
-"""The last three have habits that go wrong only together."""
+SEEDS = (*range(10), 2298, 2623, 2903, 3007)
+"""The last four have habits that go wrong only together."""
 TARGET = "3.3"
 _FOLDER = RECORDINGS / "generated"
 

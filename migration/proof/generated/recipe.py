@@ -38,6 +38,16 @@ class Recipe(NamedTuple):
     def without(self, *names: str) -> "Recipe":
         return self._replace(names=self.names.difference(names))
 
+    def without_orphans(self) -> "Recipe":
+        """Drops the habits that need one which is gone."""
+        chosen = self.habits
+        orphans = [
+            habit.name
+            for habit in chosen
+            if not all(any(other.is_among([need]) for other in chosen) for need in habit.needs)
+        ]
+        return self.without(*orphans).without_orphans() if orphans else self
+
     def chance(self, subject: str) -> random.Random:
         """Each choice draws its own numbers, so that a habit can go while the rest stays."""
         return random.Random(f"{self.seed} {subject}")

@@ -58,9 +58,7 @@ class Judge(NamedTuple):
         named = {name: key for at, key in migration.findings for name in responsible.get(at, ())}
         suspects = [habit for habit in recipe.habits if habit.name in named]
         for habit in sorted(suspects, key=lambda habit: habit.ordinary):
-            rest = recipe.without(habit.name)
-            if not rest.is_possible:
-                continue
+            rest = recipe.without(habit.name).without_orphans()
             verdict = self.verdict(rest, target)
             if verdict.kind == Kind.SAME:
                 return Verdict(Kind.REPORTED, f"{habit.name}: {named[habit.name]}", migration)

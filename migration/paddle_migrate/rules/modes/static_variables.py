@@ -3,7 +3,7 @@
 import ast
 import re
 
-from ...analysis import order
+from ...analysis import habits, order
 from ...analysis.flow import MOST
 from ...analysis.signatures import keyword
 from ...errors import Unsure
@@ -32,6 +32,9 @@ def fix(job: Job) -> None:
         if isinstance(text.value, str) and _RESULT.fullmatch(text.value):
             job.report(text, "static-variable.generated-name", name=text.value)
     _report_reused_names(job)
+    if job.releases[0].clones_only_the_loss and habits.CLONES_LATE in job.module.habits:
+        for counter in job.names.calls(r"fluid\.layers\..*_step_counter"):
+            job.report(counter, "static-variable.counted-tests")
 
 
 def _report_reused_names(job: Job) -> None:

@@ -31,8 +31,7 @@ def rewrite(job: Job, call: ast.Call, row: Row) -> None:
         raise Unsure("mapping.name-scope", api=row.name)
     site = Site(job, call, row)
     form, act = _form(site), site.given.get("act")
-    mode = job.modes.at(call)
-    if row.makes_parameters and (mode == "dygraph" or (not mode and job.modes.is_in_layer(call))):
+    if row.makes_parameters and (job.modes.at(call) == "dygraph" or job.modes.is_in_layer(call)):
         job.report(call, "mapping.fresh-parameters", api=row.name)
     weight, bias = _freezing(site, "param_attr"), _freezing(site, "bias_attr")
     if weight != bias and _TRAINED_IN_PAIRS.fullmatch(row.name):
