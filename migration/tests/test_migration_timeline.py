@@ -93,6 +93,11 @@ def test_a_usual_loop_stays_as_it_is(code, release):
         (f"def f(): net.eval(); yield; net.train()\nwith f(): x = net(x)\n{FULL}", [KEPT]),
         (f"def f(): net.eval(); return net(x)\ndef g(x): net.train(); {FULL}\ng(f())", [KEPT]),
         (f"getattr(net, mode)()\n{FULL}", [KEPT]),
+        (
+            "for x in data:\n  loss = net(x); loss.backward(); net.weight.stop_gradient = late\n"
+            "  opt.minimize(loss); net.clear_gradients()",
+            [ADDS, "freezing.still-moved"],
+        ),
         (f"operator.methodcaller(mode)(net)\n{FULL}", [KEPT]),
         (f"for p in net.parameters(): setattr(p, flag, True)\n{FULL}", ["freezing.by-name"]),
         (

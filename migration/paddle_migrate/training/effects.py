@@ -100,6 +100,8 @@ class Effects:
         if not state.cleared:
             self.give([place], Verdict.KEEPS_ITS_GRADIENT)
         is_stopped = freeze.site[0] == "stop_gradient"
+        if is_stopped and state.unused:
+            self.give([place], Verdict.STILL_MOVED)
         return state._replace(frozen=state.frozen | {place}) if is_stopped else state
 
 

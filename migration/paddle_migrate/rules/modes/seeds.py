@@ -73,6 +73,8 @@ def _places(job: Job, node: ast.AST, depth: int = 0) -> set[str]:
     if scope is source.tree or any(source.scope(call) is scope for call in entries):
         is_plain = entries and all(source.scope(call) is scope for call in lasting)
         return {"outside" if is_plain else "unknown"}
+    if any(source.scope(made) is scope for made in job.module.actors.fresh_models):
+        return {"inside"}  # A layer could not be made outside, and this function enters no guard.
     callers = job.flow.callers(scope) if depth < 3 else []
     if not 0 < len(callers) <= MOST:
         return {"unknown"}
