@@ -142,6 +142,11 @@ class _Reader:
         if self._is_of_a_library(function):
             return None
         match function:
+            case ast.Attribute(value=ast.Call(func=ast.Name(id="super")), attr="__init__"):
+                bases = getattr(self._flow.owner(function), "bases", ())
+                own = [callee for base in bases if (callee := self._callee(base))]
+                if len(own) < 2:  # A class stands for its `__init__`.
+                    return own[0] if own else None
             case ast.Call(func=ast.Name(id="getattr"), args=[_, name, *_]):
                 return (
                     e.Call(method=str(name.value)) if isinstance(name, ast.Constant) else e.BY_NAME
