@@ -226,11 +226,13 @@ class Terms:
         listed, owner = [*spec.posonlyargs, *spec.args], self._source.scope(function)
         if is_method and listed:
             yield self._symbol(listed.pop(0)), exactly(f"object:{getattr(owner, 'name', '')}")
-        for place, parameter in enumerate([*listed, *spec.kwonlyargs]):
+        named = [*listed, *spec.kwonlyargs]
+        is_handed_on = bool(named) and self._is_handed_on(function)
+        for place, parameter in enumerate(named):
             term = either(*(("held", f"{title}({slot})") for slot in (place, parameter.arg, None)))
             if is_method and not place and title.endswith(".forward"):
                 term = "otherwise", term, exactly("float32")  # As when a Sequential calls it.
-            elif self._is_handed_on(function):
+            elif is_handed_on:
                 term = "otherwise", term, ("held", UNFOLLOWED)
             yield self._symbol(parameter), term
         for stars, rest in (("*", spec.vararg), ("**", spec.kwarg)):

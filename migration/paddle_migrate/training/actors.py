@@ -48,6 +48,10 @@ class Actors:
         return self._receivers(*_LISTS)
 
     @cached_property
+    def _listed_identities(self) -> set[object]:
+        return set(map(self._identity, self._listed))
+
+    @cached_property
     def _switched(self) -> list[ast.expr]:
         calls = self._source.method_calls("train", "eval")
         return [receiver(call) for call in calls if self.may_switch(call)]
@@ -59,11 +63,11 @@ class Actors:
 
     @cached_property
     def _layers(self) -> set[object]:
-        return set(map(self._identity, (*self._listed, *self._switched)))
+        return self._listed_identities.union(map(self._identity, self._switched))
 
     @cached_property
     def _models(self) -> set[object]:
-        return set(map(self._identity, (*self._listed, *self._called)))
+        return self._listed_identities.union(map(self._identity, self._called))
 
     def is_optimizer(self, node: ast.expr) -> bool:
         made = self._flow.values(node)
@@ -161,7 +165,7 @@ class Actors:
             return False
         if order.path(model.value) == "self":
             return self.is_in_layer(model)
-        return self._identity(model) not in map(self._identity, self._listed)
+        return self._identity(model) not in self._listed_identities
 
     def _has_a_twin(self, made: ast.AST) -> bool:
         """Whether its function gives another variable a model of the same class."""

@@ -28,24 +28,28 @@ class Recipe(NamedTuple):
     @property
     def is_possible(self) -> bool:
         chosen = self.habits
-        return len({habit.family for habit in chosen}) == len(chosen) and all(
+        if len({habit.family for habit in chosen}) < len(chosen) or self._orphans():
+            return False
+        return all(
             habit.release in (None, self.release)
-            and all(any(other.is_among([need]) for other in chosen) for need in habit.needs)
             and not any(other.is_among(habit.excludes) for other in chosen)
             for habit in chosen
         )
+
+    def _orphans(self) -> list[str]:
+        """The habits that need one which is not chosen."""
+        chosen = self.habits
+        return [
+            habit.name
+            for habit in chosen
+            if not all(any(other.is_among([need]) for other in chosen) for need in habit.needs)
+        ]
 
     def without(self, *names: str) -> "Recipe":
         return self._replace(names=self.names.difference(names))
 
     def without_orphans(self) -> "Recipe":
-        """Drops the habits that need one which is gone."""
-        chosen = self.habits
-        orphans = [
-            habit.name
-            for habit in chosen
-            if not all(any(other.is_among([need]) for other in chosen) for need in habit.needs)
-        ]
+        orphans = self._orphans()
         return self.without(*orphans).without_orphans() if orphans else self
 
     def chance(self, subject: str) -> random.Random:

@@ -56,9 +56,9 @@ def _report_second_steps(job: Job) -> None:
     source = job.source
     steps = [step for step in job.optimizers.steps if job.modes.at(step) != "static"]
     calls = sorted([*steps, *source.method_calls("backward")], key=source.start)
-    for earlier, step in zip([None, *calls], calls, strict=False):
-        if not job.optimizers.is_step(step) or job.modes.at(step) == "static":
-            continue
+    previous = dict(zip(calls[1:], calls, strict=False))
+    for step in sorted(steps, key=source.start):
+        earlier = previous.get(step)
         statement, group = source.statement(step), [receiver(step)]
         if earlier and job.optimizers.is_step(earlier) and order.precedes(source, earlier, step):
             group.append(receiver(earlier))
