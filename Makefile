@@ -5,9 +5,10 @@ READY := $(VENV)/.installed
 LANGUAGES := en zh
 # The two builds share one run of the gallery.
 .NOTPARALLEL:
-RELEASES = $$($(BIN)/python -c "from paddle_conform.releases import VERSIONS; print(*VERSIONS)")
+# The releases that `make oracles` and `make record` work on, such as RELEASES="2.6 3.3". Default: all.
+RELEASES ?=
 
-.PHONY: all conform html $(LANGUAGES:%=html-%) test lint oracles record generated sweep bench serve clean help
+.PHONY: all conform html $(LANGUAGES:%=html-%) test flax lint oracles record generated sweep bench serve clean help
 
 all: conform html ## Run the conformance suite and build the site (the default)
 	@echo "Open $(CURDIR)/build/html/index.html"
@@ -33,6 +34,9 @@ test: $(READY) ## Run all tests, with a live run on Paddle 3.3.1
 	$(BIN)/python -m paddle_conform.oracles --if-available 3.3.1
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
+flax: $(READY) ## Install JAX, Flax and Optax, so that `make test` runs their adapter too
+	$(BIN)/python -m pip install --quiet --editable ".[flax]"
+
 lint: $(READY) ## Run ruff and mypy
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
@@ -40,14 +44,19 @@ lint: $(READY) ## Run ruff and mypy
 	$(BIN)/mypy reference_impl/benchmarks migration/benchmarks
 	$(BIN)/mypy migration/proof/record.py migration/proof/generated migration/proof/sweep
 
-oracles: $(READY) ## Install the six real Paddle releases (about 7 GB, in your cache folder)
-	$(BIN)/python -m paddle_conform.oracles
+oracles: $(READY) ## Install real Paddle: RELEASES="2.6 3.3", or all (about 20 GB, in your cache folder)
+	$(BIN)/python -m paddle_conform.oracles $(RELEASES)
 
-record: oracles ## Record the cases and the examples on the real releases
-	for release in $(RELEASES); do $(BIN)/paddle-conform record --python $$release || exit; done
+record: oracles ## Record the cases and the examples on those releases
+	for release in $$($(BIN)/python -m paddle_conform.oracles --list $(RELEASES)); do \
+		$(BIN)/paddle-conform record --python $$release || exit; \
+	done
 	$(BIN)/paddle-conform record --adapter paddle_conform.pytorch_adapter:PyTorch
-	PYTHONPATH=docs/_ext $(BIN)/python -m fluidbridge_docs.examples
+	PYTHONPATH=docs/_ext $(BIN)/python -m fluidbridge_docs.examples $(RELEASES)
 	PYTHONPATH=migration $(BIN)/python -m proof.record
+
+# These need only the releases that the migration goes from and to.
+generated sweep: RELEASES = 1.7 1.8 2.0 2.6 3.3
 
 generated: oracles ## Run 1,000 generated programs before and after their migration
 	PYTHONPATH=migration $(BIN)/python -m proof.generated --count 1000 --shrink

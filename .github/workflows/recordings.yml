@@ -6,21 +6,37 @@ on:
 permissions:
   contents: read
 jobs:
-  check:
-    # The newest image that still offers Python 3.7.
-    runs-on: ubuntu-22.04
-    timeout-minutes: 30
-    strategy:
-      fail-fast: false
-      matrix:
-        release: ["1.6.1", "1.7.2", "1.8.5", "2.0.0", "2.6.2", "3.3.1"]
+  releases:
+    runs-on: ubuntu-24.04
+    outputs:
+      versions: ${{ steps.list.outputs.versions }}
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: |
-            3.7
-            3.11
+          python-version: "3.11"
+      - run: python -m pip install .
+      - id: list
+        run: |
+          versions=$(python -m paddle_conform.oracles --list | jq --raw-input . | jq --slurp --compact-output .)
+          echo "versions=$versions" >> "$GITHUB_OUTPUT"
+  check:
+    needs: releases
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    strategy:
+      fail-fast: false
+      matrix:
+        release: ${{ fromJSON(needs.releases.outputs.versions) }}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      # The old releases get their Python 3.7 and CUDA libraries from conda-forge.
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
       - run: python -m pip install .
       - run: python -m paddle_conform.oracles ${{ matrix.release }}
       - run: paddle-conform record --python ${{ matrix.release }} --check

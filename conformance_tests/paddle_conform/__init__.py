@@ -1,3 +1,5 @@
-"""The conformance suite. Its public interface is the ``paddle-conform`` command."""
+"""The conformance suite: the ``paddle-conform`` command, and one decorator for pytest."""
 
-__all__: list[str] = []
+from .checking.in_pytest import parametrize_with_cases
+
+__all__ = ["parametrize_with_cases"]

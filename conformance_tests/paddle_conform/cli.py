@@ -1,4 +1,4 @@
-"""Checks gradient clipping and batch norm against what six real Paddle releases do.
+"""Checks gradient clipping and batch norm against what real Paddle releases do.
 
 Exit status: 0 when all is well, 1 for findings, 2 when the job could not be done.
 """
@@ -10,9 +10,11 @@ import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from . import changes, checking, recorder
+from .checking import run as checking
 from .errors import CannotRun
 from .fuzzing import campaign
+from .recording import recorder
+from .reports import diff as changes
 
 _PYTHON = "a command that starts a Python with Paddle, or the version of an installed release"
 
@@ -75,6 +77,9 @@ def _parser() -> argparse.ArgumentParser:
         metavar="ID",
         help="only this clause, case or family; takes wildcards, and may be repeated",
     )
+    run.add_argument(
+        "--like", metavar="RELEASE", help="hold the adapter to what that release does, bugs and all"
+    )
     run.add_argument("--known-failures", type=Path, metavar="FILE", help="ids, one to a line")
     run.add_argument("--json", type=Path, metavar="FILE", help="write a JSON report")
     run.add_argument("--junit", type=Path, metavar="FILE", help="write a JUnit XML report")
@@ -97,7 +102,9 @@ def _parser() -> argparse.ArgumentParser:
 
     fuzz = commands.add_parser("fuzz", parents=[patient], help="compare two targets at random")
     for side in ("first", "second"):
-        fuzz.add_argument(side, help=f"reference, or {_PYTHON}")
+        fuzz.add_argument(side, help=f"reference, an adapter's MODULE:OBJECT, or {_PYTHON}")
+    fuzz.add_argument("--python", metavar="CMD", help="the Python that adapters run under")
+    fuzz.add_argument("--like", metavar="RELEASE", help="whose notes explain an adapter's answers")
     fuzz.add_argument("--cases", type=_at_least(1), default=1000, help="default: 1000")
     fuzz.add_argument("--seed", type=_at_least(0), default=0, help="default: 0")
     fuzz.set_defaults(command=campaign.run)

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from fnmatch import fnmatchcase
+from functools import cached_property
 from typing import Any, Protocol
 
-from .releases import VERSIONS, nearest
+from .releases import VERSIONS, neighbours, span
 from .worker import wire
 
 Json = dict[str, Any]
@@ -54,6 +55,8 @@ class Crashes:
 
     or_raises: bool = False
     """For undefined behaviour, where it varies from run to run."""
+    or_garbage: bool = False
+    """It may also return whatever was in memory."""
 
 
 Expectation = Returns | Raises | Crashes
@@ -68,11 +71,11 @@ class Case:
     present: frozenset[str]
     """The targets that have the API. On any other the outcome must be "absent"."""
 
-    @property
+    @cached_property
     def digest(self) -> str:
         return digest(wire.dumps(self.request))
 
-    @property
+    @cached_property
     def apis(self) -> set[str]:
         return set(apis_in(self.request))
 
@@ -86,17 +89,34 @@ class Kind(Enum):
 
 
 @dataclass(frozen=True)
+class Gist:
+    """A note in a few words, from which the title of a change is made.
+
+    In each language: the subject, what the noted releases do, and what the clause says.
+    """
+
+    en: tuple[str, str, str]
+    zh: tuple[str, str, str]
+
+
+@dataclass(frozen=True)
 class Note:
     """How some releases depart from the clause."""
 
-    releases: tuple[str, ...]
+    where: str
+    """A span of releases, such as "from 3.0"; or PyTorch."""
     kind: Kind
     instead: Mapping[str, Expectation]
     """What they do, by pattern of case names. The first pattern that matches counts."""
+    gist: Gist
     text: Text
     advice: Text
     silent: bool = False
     """For a bug: it also changes numbers without an error."""
+
+    @property
+    def releases(self) -> tuple[str, ...]:
+        return (PYTORCH,) if self.where == PYTORCH else span(self.where)
 
     def pattern_for(self, case: Case) -> str | None:
         return next((p for p in self.instead if fnmatchcase(case.name, p)), None)
@@ -115,9 +135,20 @@ class Clause:
     text: Text
     cases: Sequence[Case]
     notes: Sequence[Note] = ()
+    exists: str = "all"
+    """The span of releases that have its subject under any name. Each must be asked some case."""
+    between_generations: Text | None = None
+    """The title of the change, if it expects different things of an old class and its successor."""
 
     def case_id(self, case: Case) -> str:
         return f"{self.id}/{case.name}"
+
+    def note_on(self, case: Case, target: str | None) -> tuple[Note | None, Expectation]:
+        """The note that applies to a case on a target, if any, and what to expect there."""
+        for note in self.notes:
+            if target in note.releases and (pattern := note.pattern_for(case)):
+                return note, note.instead[pattern]
+        return None, case.expect
 
 
 @dataclass(frozen=True)
@@ -126,7 +157,9 @@ class Identity:
     held_to: str | None
     """Whose notes and APIs apply: a recorded target or the reference. None for an adapter."""
     exact: bool
-    """It is that very target, so a note that no longer applies is a failure too."""
+    """It must do just what that target does, so a note that does not apply is a failure too."""
+    or_else: str | None = None
+    """For an unrecorded Paddle: the recorded release on its other side, which it may act like."""
 
     @classmethod
     def of(cls, name: str) -> "Identity":
@@ -137,7 +170,8 @@ class Identity:
         if "adapter" in provenance:
             return cls(provenance["adapter"], None, exact=False)
         version = provenance["paddle"]
-        return cls(version, nearest(version), exact=version in VERSIONS and device == "cpu")
+        nearer, *other = neighbours(version)
+        return cls(version, nearer, version in VERSIONS and device == "cpu", *other)
 
 
 class Target(Protocol):

@@ -6,37 +6,47 @@ import re
 
 import pytest
 
-from paddle_conform import equivalence, oracles, report
+from paddle_conform import oracles
+from paddle_conform.checking import equivalence
 from paddle_conform.clauses import CLAUSES
-from paddle_conform.judge import Status, judge, judge_all
-from paddle_conform.live import LiveTarget
-from paddle_conform.model import REFERENCE, Identity
-from paddle_conform.recording import RecordedTarget, Recording, path_of
-from paddle_conform.reference import ReferenceTarget
-from paddle_conform.releases import RELEASES, VERSIONS
-from paddle_conform.targets import RECORDED
+from paddle_conform.judge import Status, judge
+from paddle_conform.model import REFERENCE, Identity, Text
+from paddle_conform.recording.files import Recording, path_of
+from paddle_conform.releases import RELEASES, span
+from paddle_conform.reports import summary
+from paddle_conform.targets.live import PaddleTarget
+from paddle_conform.targets.recorded import RECORDED, recorded_verdicts
+from paddle_conform.targets.reference import ReferenceTarget
 
 CASES = [(clause, case) for clause in CLAUSES for case in clause.cases]
+ON_ONE_PROCESS = [(c, case) for c, case in CASES if case.request["kind"] != "ranks"]
 each_clause = pytest.mark.parametrize("clause", CLAUSES, ids=lambda clause: clause.id)
 
 
 @functools.cache
 def verdicts_of(name):
-    return judge_all(CLAUSES, ReferenceTarget() if name == REFERENCE else RecordedTarget(name))
+    if name != REFERENCE:
+        return recorded_verdicts(name)
+    target = ReferenceTarget()
+    return [judge(c, case, target.identity, target.outcome(case)) for c, case in ON_ONE_PROCESS]
 
 
 def failures(verdicts):
     failed = [verdict for verdict in verdicts if verdict.status is Status.FAILED]
-    return "\n".join(line for verdict in failed for line in report.failure(verdict))
+    return "\n".join(line for verdict in failed for line in summary.failure(verdict))
 
 
 @pytest.mark.parametrize(
     ("clause", "case"),
-    [pytest.param(c, case, id=c.case_id(case)) for c, case in CASES if REFERENCE in case.present],
+    [
+        pytest.param(c, case, id=c.case_id(case))
+        for c, case in ON_ONE_PROCESS
+        if REFERENCE in case.present
+    ],
 )
 def test_reference(clause, case):
     verdict = judge(clause, case, ReferenceTarget.identity, ReferenceTarget().outcome(case))
-    assert verdict.status is Status.CONFORMS, "\n".join(report.failure(verdict))
+    assert verdict.status is Status.CONFORMS, "\n".join(summary.failure(verdict))
 
 
 @each_clause
@@ -47,8 +57,8 @@ def test_recordings(clause):
 @pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.version)
 def test_live_release_does_what_was_recorded(release):
     if not oracles.launcher(release.version).exists():
-        pytest.skip(oracles.why_unavailable(release) or "not installed: run `make oracles`")
-    with LiveTarget([str(oracles.launcher(release.version))]) as target:
+        pytest.skip(oracles.why_unavailable(release) or "not installed: see `make oracles`")
+    with PaddleTarget([str(oracles.launcher(release.version))]) as target:
         assert target.identity == Identity.of(release.version)
         # Backwards, so that a case which leans on an earlier one shows up.
         live = [judge(c, case, target.identity, target.outcome(case)) for c, case in CASES[::-1]]
@@ -57,7 +67,8 @@ def test_live_release_does_what_was_recorded(release):
 
 
 @pytest.mark.parametrize(
-    ("legacy", "new"), [(REFERENCE, REFERENCE), *itertools.product(VERSIONS[:4], VERSIONS[3:])]
+    ("legacy", "new"),
+    [(REFERENCE, REFERENCE), *itertools.product(span("up to 2.0, 2.4"), span("from 2.0"))],
 )
 def test_legacy_equals_new_unless_a_clause_says_otherwise(legacy, new):
     pairs = list(equivalence.pairs(verdicts_of(legacy), verdicts_of(new)))
@@ -76,17 +87,39 @@ def test_every_part_of_a_note_explains_something(clause):
         if v.clause is clause and v.note
     }
     for note in clause.notes:
-        for release, pattern in itertools.product(note.releases, note.instead):
-            assert (id(note), release, pattern) in used, f"{release} {pattern}: {note.text.en}"
+        own = [(release, pattern) for which, release, pattern in used if which == id(note)]
+        assert {release for release, _ in own} == set(note.releases), note.text.en
+        assert {pattern for _, pattern in own} == set(note.instead), note.text.en
+
+
+@each_clause
+def test_every_release_that_has_the_subject_is_asked(clause):
+    asked = {version for case in clause.cases for version in case.present} - {REFERENCE}
+    assert asked == set(span(clause.exists))
+
+
+@each_clause
+def test_notes_name_series_and_not_versions(clause):
+    for note in clause.notes:
+        assert note.releases
+        assert not re.search(r"\d\.\d+\.\d", note.where)
 
 
 @each_clause
 def test_prose_is_in_both_languages_with_the_same_code(clause):
     texts = [clause.title, clause.text, *(t for n in clause.notes for t in (n.text, n.advice))]
+    texts += [Text(" ".join(note.gist.en), " ".join(note.gist.zh)) for note in clause.notes]
     for text in texts:
         assert not re.search("[\u4e00-\u9fff]", text.en)
         assert re.search("[\u4e00-\u9fff]", text.zh) or text.zh == text.en
         assert text.en.count("`") % 2 == text.zh.count("`") % 2 == 0
+
+
+def test_every_case_can_be_shown_as_a_failure():
+    crashed = {"status": "crashed", "reason": "exit status 1"}
+    for clause, case in CASES:
+        verdict = judge(clause, case, Identity("port", None, exact=False), crashed)
+        assert f"--case {verdict.id}" in failures([verdict])
 
 
 def test_ids_are_unique():

@@ -1,4 +1,5 @@
 import json
+import re
 import shlex
 import shutil
 from pathlib import Path
@@ -8,7 +9,8 @@ import pytest
 
 from paddle_conform import oracles
 from paddle_conform.cli import main
-from paddle_conform.recording import path_of
+from paddle_conform.recording.files import path_of
+from paddle_conform.releases import span
 from paddle_ref._clipping import formulas
 
 EXAMPLE = Path(__file__).parents[2] / "docs" / "examples" / "numpy_port.py"
@@ -31,6 +33,25 @@ class WrongSignature:
     def clip_by_norm(self, limit): ...
 
 class Empty: ...
+
+class Misspelt(Adapter):
+    def clip_by_nrom(self, grads, need_clip, clip_norm): ...
+    def syncBatchNorm(self): ...
+    def clip_by_global_nrom(self, grads, need_clip, clip_norm): ...
+    def to_numpy(self, x): ...
+    def clip_by_value_slowly(self, x): ...
+
+class Symmetric(Adapter):
+    def clip_by_value(self, grads, need_clip, min, max):
+        if min != -max:
+            raise NotImplementedError
+        return super().clip_by_value(grads, need_clip, min, max)
+
+class SpreadsNan(Adapter):
+    def clip_by_global_norm(self, grads, need_clip, clip_norm):
+        if any((grad != grad).any() for grad in grads):
+            return [grad * float("nan") for grad in grads]
+        return super().clip_by_global_norm(grads, need_clip, clip_norm)
 """
 FAILING = "norm.no-epsilon/global-small@2.0"
 
@@ -56,11 +77,65 @@ def test_a_wrong_reference_exits_1_and_shows_the_case(cli, monkeypatch):
     assert "paddle.nn.ClipGradByGlobalNorm(1) with grads=[[3], [4]]" in printed
     assert "expected: grads=[[0.6], [0.8]]" in printed
     assert "actual:   grads=[[1], [1]]" in printed
+    assert "first:    grads[0][0] is 1.0, not 0.6" in printed
     assert "value.clamp" not in printed
 
 
 def test_the_manuals_adapter_conforms(cli):
     assert "numpy-port: 4" in cli("run --adapter numpy_port:Adapter", 0).splitlines()[-1]
+
+
+def test_the_table_says_how_many_cases_ran(cli):
+    printed = cli("run --adapter ports:Symmetric --clause value.clamp --clause norm.per-tensor", 0)
+    assert re.search(r"value.clamp +2 of 15 +ok\n", printed)
+    assert re.search(r"norm.per-tensor +0 of 12 +no such API\n", printed)
+
+
+def test_the_table_keeps_three_kinds_of_silence_apart(cli):
+    printed = cli("run --clause global-norm.auto-skip --clause sync-batch-norm.one-process", 0)
+    assert re.search(r"0 of 3 +not asked +up to 1.8: no such API \| 2.0 to 2.2: api", printed)
+    assert "up to 1.8: no such API | from 2.0: not run\n" in printed
+
+
+def test_a_misspelt_method_is_named_and_a_helper_is_not(cli, capsys):
+    assert main(["run", "--adapter", "ports:Misspelt", "--clause", "value.clamp"]) == 0
+    assert set(
+        re.findall(r"'s (\w+) is never called; did you mean (\w+)", capsys.readouterr().err)
+    ) == {
+        ("clip_by_nrom", "clip_by_norm"),
+        ("syncBatchNorm", "sync_batch_norm"),
+        ("clip_by_global_nrom", "clip_by_global_norm"),
+    }
+
+
+def test_a_failure_says_which_releases_give_the_same_answer(cli):
+    printed = cli("run --adapter ports:SpreadsNan --clause global-norm --json r.json", 1)
+    assert f"same as:  Paddle {', '.join(span('from 3.0'))} and PyTorch\n" in printed
+    results = json.loads(Path("r.json").read_text())["results"]
+    assert [r["same_as"] for r in results if r["same_as"]] == [[*span("from 3.0"), "PyTorch"]]
+    assert "same as:  no recorded release" in cli("run --adapter ports:AddsEpsilon", 1)
+
+
+@pytest.mark.parametrize(
+    ("adapter", "release", "status"),
+    [
+        ("ports:SpreadsNan", "3.0", 0),
+        ("ports:SpreadsNan", "pytorch", 0),
+        ("ports:SpreadsNan", "2.6.2", 1),
+        ("ports:SpreadsNan", "1.7", 1),
+        ("numpy_port:Adapter", "3.2.0", 1),
+        ("numpy_port:Adapter", "1.7", 0),
+    ],
+)
+def test_like_holds_an_adapter_to_one_release(cli, adapter, release, status):
+    printed = cli(f"run --adapter {adapter} --like {release} --clause global-norm", status)
+    assert (f"--like {release} --case global-norm.non-finite/nan@" in printed) == bool(status)
+
+
+def test_fuzz_takes_adapters(cli):
+    printed = cli("fuzz numpy_port:Adapter reference --cases 60", 0)
+    assert re.search(r"[1-9]\d agree, 0 disagree unexplained, \d+ could not", printed)
+    assert "NEW: trial" in cli("fuzz ports:AddsEpsilon numpy_port:Adapter --cases 200", 1)
 
 
 def test_the_printed_command_runs_the_one_failure_again(cli):
@@ -73,13 +148,13 @@ def test_a_crash_and_a_hang_cost_one_case_each(cli):
     printed = cli("run --adapter ports:Unruly --clause global-norm.joint-scale --timeout 1", 1)
     assert "crashed: exit status 9" in printed
     assert "crashed: no answer in 1 s" in printed
-    assert "2 conform, 8 absent, 2 failed" in printed
+    assert "2 conform, 8 not asked, 2 failed" in printed
 
 
 def test_a_wrong_signature_is_not_taken_for_a_refusal(cli):
-    assert "0 failed" not in cli(
-        "run --adapter ports:WrongSignature --clause threshold.nonsense", 1
-    )
+    printed = cli("run --adapter ports:WrongSignature --clause threshold.nonsense", 1)
+    assert "clip_by_norm must take clip_norm, grads, need_clip" in printed
+    assert "Traceback" not in printed
 
 
 def test_reports(cli):
@@ -126,6 +201,11 @@ def test_a_known_failure_that_passes_is_reported_if_it_ran(cli):
         ("run --known-failures ports.py", "ports.py:2: no clause or case"),
         ("run --known-failures nowhere.txt", "cannot read nowhere.txt"),
         ("run --clause value.clamp --json ports.py/report.json", "cannot write"),
+        ("run --adapter ./ports.py:Empty", "module:object"),
+        ("run --python 3.9.9", "3.9.9 is no recorded release"),
+        ("run --like 3.3", "--like is for an --adapter"),
+        ("run --adapter numpy_port:Adapter --like 4.7", "no recording of '4.7'"),
+        ("fuzz ports:Empty reference --cases 5", "nothing was compared"),
         ("record", "say what to record"),
         ("record --adapter numpy_port:Adapter --check", "cannot read the recording"),
         ("diff 1.7.2 9.9", "no recording of 9.9"),
@@ -152,6 +232,16 @@ def test_pytorch_still_does_what_was_recorded(cli):
 
 
 @pytest.mark.skipif(not oracles.launcher("3.3.1").exists(), reason="Paddle 3.3.1 is not installed")
+def test_real_paddle_behind_an_adapter_is_like_itself_and_no_earlier_release(cli):
+    shutil.copy(Path(__file__).parent / "ports" / "paddle_port.py", ".")
+    line = "run --python 3.3.1 --adapter paddle_port:Adapter"
+    conform, differ = re.findall(r"(\d+) conform, (\d+) differ", cli(f"{line} --like 3.3", 0))[0]
+    assert int(conform) + int(differ) > 130
+    printed = cli(f"{line} --like 2.6 --clause global-norm.non-finite", 1)
+    assert "it does not do what 2.6.2 does" in printed
+
+
+@pytest.mark.skipif(not oracles.launcher("3.3.1").exists(), reason="Paddle 3.3.1 is not installed")
 def test_a_real_release_by_its_command(cli):
     python = shlex.quote(f"env NOISE=1 {shlex.quote(str(oracles.launcher('3.3.1')))}")
     assert "3.3.1: " in cli(f"run --python {python} --clause sync-batch-norm", 0)
@@ -159,24 +249,3 @@ def test_a_real_release_by_its_command(cli):
     Path("changed.json").write_text(changed)
     assert "\n1 of " in cli(f"record --python {python} --check --output changed.json", 1)
     assert "0 disagree unexplained" in cli(f"fuzz {python} reference --cases 200", 0)
-
-
-def sections(printed):
-    parts = (part.partition("\n") for part in f"\n{printed}".split("\n== ")[1:])
-    return {heading.split()[0].rstrip(":"): body for heading, _, body in parts}
-
-
-def test_diff_puts_silent_changes_first(cli):
-    found = sections(cli("diff 1.7.2 2.0.0", 0))
-    assert next(iter(found)) == "Silent"
-    for clause in ("batch-norm.evaluation", "static.set-some", "batch-norm.use-global-stats"):
-        assert f"{clause}: " in found["Silent"]
-    assert "static.minimize: " in found["Upstream"]
-    assert "signature.clips: " in found["Changes"]
-    # Both have the fault, so nothing changes.
-    assert "norm.zero-gradient" not in "".join(found.values())
-
-
-def test_diff_in_chinese_and_of_a_release_with_itself(cli):
-    assert "一个 NaN 会使所有梯度都变成 NaN" in cli("diff 2.6 3.3 --language zh", 0)
-    assert cli("diff 2.0.0 2.0.0", 0) == "No case differs.\n"

@@ -3,7 +3,7 @@ import pytest
 from paddle_conform.fuzzing.campaign import Duel, campaign
 from paddle_conform.fuzzing.trials import draw
 from paddle_conform.model import Identity
-from paddle_conform.reference import ReferenceTarget
+from paddle_conform.targets.reference import ReferenceTarget
 
 
 class Spoilt(ReferenceTarget):

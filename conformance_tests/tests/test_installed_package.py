@@ -1,5 +1,6 @@
 """The wheel, unpacked outside the checkout."""
 
+import re
 import subprocess
 import sys
 import sysconfig
@@ -37,6 +38,7 @@ def test_the_wheel_runs_the_suite(unpacked):
     done = run_from(unpacked)
     assert done.returncode == 0, done.stderr
     assert "global-norm.joint-scale" in done.stdout
+    assert re.search(r"sync-batch-norm.empty-rank +3 of 3 +ok", done.stdout)
     assert "1.7.2 (recorded)" in done.stdout
 
 

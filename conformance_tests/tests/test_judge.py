@@ -4,12 +4,14 @@ import pytest
 
 from paddle_conform.clauses.building import NAN, each_generation
 from paddle_conform.judge import Status, judge
-from paddle_conform.model import Clause, Identity, Kind, Note, Raises, Returns, Text
-from paddle_conform.recording import RecordedTarget
+from paddle_conform.model import Clause, Gist, Identity, Kind, Note, Raises, Returns, Text
+from paddle_conform.reports.cells import cell
+from paddle_conform.targets.recorded import RecordedTarget
 
 WORDS = Text("words", "文字")
+GIST = Gist(("a", "b", "c"), ("甲", "乙", "丙"))
 CASE = each_generation("unit", "global", 1, [[3, 4]], Returns(grads=[[0.6, 0.8]]))[2]
-NOTE = Note(("2.0.0",), Kind.BUG, {"unit@*": Returns(grads=[[NAN, NAN]])}, WORDS, WORDS)
+NOTE = Note("2.0", Kind.BUG, {"unit@*": Returns(grads=[[NAN, NAN]])}, GIST, WORDS, WORDS)
 
 
 def grads(*values):
@@ -79,20 +81,24 @@ def test_an_error_must_be_the_expected_one(expect, outcome, status):
 
 def test_a_changed_request_is_stale():
     changed = replace(CASE, request=CASE.request | {"grads": [[30, 40]]})
-    assert "stale" in verdict(RecordedTarget("2.0.0").outcome(changed), case=changed).problem
+    assert "stale" in verdict(RecordedTarget.of("2.0.0").outcome(changed), case=changed).problem
 
 
 @pytest.mark.parametrize(
-    ("target", "device"), [("2.0.2", "cpu"), ("2.5.0", "cpu"), ("2.0.0", "gpu")]
+    ("target", "device"), [("2.0.2", "cpu"), ("2.1.0", "cpu"), ("2.0.0", "gpu")]
 )
-def test_an_unrecorded_build_may_keep_or_mend_its_nearest_releases_bug(target, device):
+def test_an_unrecorded_build_may_keep_or_mend_a_neighbours_bug(target, device):
     outcomes = [grads([NAN, NAN]), grads([0.6, 0.8]), grads([0.0, 0.0])]
     found = [verdict(outcome, target, [NOTE], device=device).status for outcome in outcomes]
     assert found == [Status.DIFFERS, Status.CONFORMS, Status.FAILED]
 
 
-@pytest.mark.parametrize(
-    ("version", "held_to"), [("0.0.0", "3.3.1"), ("3.10.0.dev1", "3.3.1"), ("2.6.0", "2.6.2")]
-)
-def test_which_release_stands_for_a_version(version, held_to):
-    assert Identity.from_provenance({"paddle": version}, "cpu").held_to == held_to
+def test_an_unrecorded_build_has_no_excuse_in_a_distant_release():
+    assert verdict(grads([NAN, NAN]), "2.2.0", [NOTE]).status is Status.FAILED
+
+
+def test_a_release_that_has_the_subject_and_no_case_was_not_asked():
+    absent = verdict({"status": "absent", "reason": ""}, "1.7.2")
+    assert cell([absent]).status is Status.NOT_ASKED
+    later = replace(absent, clause=replace(absent.clause, exists="from 2.0"))
+    assert cell([later]).status is Status.ABSENT

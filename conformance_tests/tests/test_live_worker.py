@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from paddle_conform.errors import CannotRun
-from paddle_conform.live import LiveTarget
+from paddle_conform.targets.live import PaddleTarget
 
 WORKER = """
 import json, os, sys, time
@@ -24,6 +24,10 @@ FINE = {"status": "values", "values": {}}
     [
         ("os._exit(3)", {"status": "crashed", "reason": "exit status 3"}),
         ("os.kill(os.getpid(), 9)", {"status": "crashed", "reason": "killed by signal 9"}),
+        (
+            "os.fork() and os._exit(4); time.sleep(60)",
+            {"status": "crashed", "reason": "exit status 4"},
+        ),
         ("time.sleep(60)", {"status": "crashed", "reason": "no answer in 2 s"}),
         (
             "while True: print('.'); time.sleep(0.001)",
@@ -33,16 +37,16 @@ FINE = {"status": "values", "values": {}}
     ],
 )
 def test_trouble_costs_one_case_at_most(do, outcome):
-    with LiveTarget([sys.executable, "-c", WORKER], timeout=2) as target:
-        assert target.outcome(SimpleNamespace(request={"do": do})) == outcome
-        assert target.outcome(SimpleNamespace(request={"do": "pass"})) == FINE
+    with PaddleTarget([sys.executable, "-c", WORKER], timeout=2) as target:
+        assert target.outcome(SimpleNamespace(request={"kind": "", "do": do})) == outcome
+        assert target.outcome(SimpleNamespace(request={"kind": "", "do": "pass"})) == FINE
 
 
 def test_a_missing_interpreter_is_named(tmp_path):
     with pytest.raises(CannotRun, match=r"cannot start .*nowhere"):
-        LiveTarget([str(tmp_path / "nowhere")])
+        PaddleTarget([str(tmp_path / "nowhere")])
 
 
 def test_a_python_without_paddle_says_what_it_lacks():
     with pytest.raises(CannotRun, match="No module named"):
-        LiveTarget([sys.executable, "-S"])
+        PaddleTarget([sys.executable, "-S"])

@@ -6,7 +6,8 @@ from types import SimpleNamespace
 import pytest
 
 from paddle_conform.errors import CannotRun
-from paddle_conform.recording import RecordedTarget, Recording, path_of
+from paddle_conform.recording.files import Recording, path_of
+from paddle_conform.targets.recorded import RecordedTarget
 
 OUTCOME = {"status": "values", "values": {"grads": [math.inf, -math.inf, 0.5]}}
 SAMPLE = Recording(
@@ -70,7 +71,7 @@ def test_a_gpu_recording_fills_in_what_the_cpu_did_not_run(tmp_path):
 
     write("gpu", OUTCOME, {"status": "crashed", "reason": "signal 6"})
     write("cpu", {"status": "not run", "reason": "no GPU"}, OUTCOME)
-    target = RecordedTarget("2.0.0", tmp_path)
+    target = RecordedTarget.of("2.0.0", tmp_path)
     assert [target.outcome(SimpleNamespace(name="", digest=digest)) for digest in "01"] == [
         OUTCOME
     ] * 2

@@ -8,7 +8,7 @@ import pytest
 import torch
 
 from paddle_conform import oracles
-from paddle_conform.releases import between
+from paddle_conform.releases import span
 from paddle_ref import nn
 
 SAVE = """
@@ -34,7 +34,7 @@ else:
 """
 
 
-@pytest.mark.parametrize("version", between("1.7.2", "3.3.1"))
+@pytest.mark.parametrize("version", span("from 1.7"))
 def test_saved_state_gives_the_same_outputs(version, tmp_path):
     if not oracles.launcher(version).exists():
         pytest.skip(f"Paddle {version} is not installed: run `make oracles`")

@@ -3,9 +3,9 @@
 import pytest
 import torch
 
+from paddle_conform.checking.selection import selected
 from paddle_conform.judge import Status, judge_all
-from paddle_conform.reference import ReferenceTarget
-from paddle_conform.selection import selected
+from paddle_conform.targets.reference import ReferenceTarget
 from paddle_ref import nn, optimizer
 from paddle_ref._batch_norm import conversion, local
 from paddle_ref._batch_norm.layers import BatchNormBase

@@ -115,6 +115,7 @@ def test_the_release_picker_lists_silent_changes_first(page):
     page.locator("select[name=to]").select_option("3.3.1")
     first = page.locator("#release-picker details").first
     expect(first).to_have_attribute("data-kind", "silent")
+    expect(first).to_contain_text("formerly left unclipped, now all NaN (changed in 3.0)")
     expect(first).to_contain_text("3.3.1: One NaN makes every gradient NaN.")
     page.locator("select[name=to]").select_option("2.6.2")
     expect(page.locator("#release-picker [aria-live]")).to_have_text("Nothing changes.")
@@ -126,8 +127,24 @@ def test_a_cell_leads_to_its_input_and_result_without_javascript(browser, base):
         page.goto("en/docs/compatibility.html")
         row = page.locator("table.by-release tr", has_text="A zero gradient stays zero")
         row.get_by_text("bug").last.click()
-        expect(page.locator(".recorded:target")).to_contain_text("norm.zero-gradient 2.0.0")
-        expect(page.locator(".recorded:target")).to_contain_text("grads=[[nan, nan]]")
+        found = page.locator(".recorded:has(:target)")
+        expect(found).to_contain_text("norm.zero-gradient 1.6.1")
+        expect(found).to_contain_text("grads=[[nan, nan]]")
+
+
+def test_the_table_merges_releases_and_fits_the_page(page):
+    page.goto("en/docs/compatibility.html")
+    table = page.locator("table.by-release")
+    assert any(head.startswith("3.0–") for head in table.locator("th").all_inner_texts())
+    assert table.evaluate(
+        "table => table.parentElement.scrollWidth <= table.parentElement.clientWidth"
+    )
+    row = table.locator("tr", has_text="The layer is built like")
+    assert row.locator("td").all_inner_texts()[1:] == ["–", "bug", "yes", "silent"]
+    row = table.locator("tr", has_text="An empty rank takes part")
+    assert row.locator("td").all_inner_texts()[1:] == ["–", "not run", "not run"]
+    row = table.locator("tr", has_text="The pairs may come from an iterator")
+    assert row.locator("td").all_inner_texts()[1:] == ["bug", "bug", "not asked"]
 
 
 @pytest.mark.parametrize(

@@ -57,6 +57,8 @@ def test_commands(page, tmp_path):
     for line in "".join(blocks(page, "sh")).splitlines():
         if "3.3.1" in line and not oracles.launcher("3.3.1").exists():
             continue
+        if "flax_port" in line:  # test_flax_example.py runs it, where JAX is installed.
+            continue
         done = subprocess.run(line, shell=True, cwd=tmp_path, env=environment, capture_output=True)
         assert done.returncode == line.endswith("# exits 1"), (line, done.stderr.decode())
 

@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from paddle_conform import script_runs
 from paddle_conform.model import Json, digest
+from paddle_conform.recording import script_runs
 from paddle_migrate import Migration, helpers, migrate
 
 from . import PROOF, RECORDINGS, TARGETS, forked

@@ -12,8 +12,9 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from paddle_conform import oracles, script_runs
+from paddle_conform import oracles
 from paddle_conform.errors import CannotRun
+from paddle_conform.recording import script_runs
 
 from . import PROOF
 

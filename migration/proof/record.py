@@ -10,10 +10,9 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from paddle_conform import script_runs
 from paddle_conform.errors import CannotRun
 from paddle_conform.model import Json
-from paddle_conform.releases import VERSIONS
+from paddle_conform.recording import script_runs
 from paddle_migrate.mapping.loader import Table, tables
 
 from . import RECORDINGS, differences, examples, resumes, rows, signatures, whole_projects
@@ -111,7 +110,8 @@ def main() -> int:
     if EXAMPLES in parts:
         runs: list[examples.Run | whole_projects.Run] = [*examples.all_runs()]
         runs += whole_projects.all_runs()
-        tasks += (partial(_examples, release, runs) for release in reversed(VERSIONS))
+        releases = sorted({run.release for run in runs}, reverse=True)
+        tasks += (partial(_examples, release, runs) for release in releases)
     faults = 0
     try:
         with ThreadPoolExecutor(os.cpu_count()) as pool:

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 
-from paddle_conform import script_runs
 from paddle_conform.model import Json, digest
+from paddle_conform.recording import script_runs
 from paddle_migrate import helpers
 from paddle_migrate.analysis.spellings import canonical
 from paddle_migrate.mapping import loader

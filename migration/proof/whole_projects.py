@@ -5,8 +5,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from paddle_conform import script_runs
 from paddle_conform.model import digest
+from paddle_conform.recording import script_runs
 from paddle_migrate.project.run import migrate_files
 from paddle_migrate.results import Options, Result
 

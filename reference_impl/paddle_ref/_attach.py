@@ -26,7 +26,7 @@ def attach_grad_clip(
 ) -> "GradClipHandle":
     """Clip ``.grad`` in place once in every ``optimizer.step()``, before weight decay.
 
-    As in Paddle 2.6+, each parameter group has its own global norm, and a group's own
+    As in Paddle 2.2+, each parameter group has its own global norm, and a group's own
     ``"grad_clip"`` wins. With ``across_groups``, the groups that use ``clip`` share one norm.
 
     >>> from paddle_ref import nn

@@ -16,7 +16,7 @@ __all__ = ["SGD"]
 class SGD(torch.optim.Optimizer):
     """Clip, add ``weight_decay`` times the parameter, then descend. ``.grad`` stays unclipped.
 
-    As in Paddle 2.6+, each parameter group is clipped on its own, and may carry its own
+    As in Paddle 2.2+, each parameter group is clipped on its own, and may carry its own
     ``grad_clip``, ``weight_decay`` and ``learning_rate`` (a factor on the optimizer's rate).
 
     >>> from paddle_ref import nn

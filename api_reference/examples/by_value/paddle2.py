@@ -1,4 +1,4 @@
-# Runs on: 2.0.0, 2.6.2, 3.3.1
+# Runs on: from 2.0
 import numpy as np
 import paddle
 

@@ -1,4 +1,4 @@
-# Runs on: 1.6.1, 1.7.2, 1.8.5
+# Runs on: up to 1.8
 import numpy as np
 from paddle import fluid
 

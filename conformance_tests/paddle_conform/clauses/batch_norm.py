@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from ..model import Case, Clause, Expectation, Kind, Note, Raises, Returns, Text
+from ..model import Case, Clause, Expectation, Gist, Kind, Note, Raises, Returns, Text
 from . import formulas
-from .building import BATCH_NORM_1D, FLUID_BATCH_NORM, FROM_20, UP_TO_17, UP_TO_20, batch_norm, call
+from .building import BATCH_NORM_1D, FLUID_BATCH_NORM, batch_norm, call
 
 X = [[0], [4]]
 _STD = (4 + 1e-5) ** 0.5
@@ -114,9 +114,17 @@ CLAUSES = (
         ],
         [
             Note(
-                UP_TO_17,
+                "up to 1.7",
                 Kind.SILENT,
                 {"another-layer@*": BY_RUNNING},
+                Gist(
+                    (
+                        "`eval()` on one layer",
+                        "a switch for every layer",
+                        "a switch for that layer",
+                    ),
+                    ("对一层调用 `eval()`", "切换所有层", "只切换该层"),
+                ),
                 Text(
                     "`eval()` on any layer switches every layer.",
                     "对任意一层调用 `eval()` 都会切换所有层。",
@@ -125,7 +133,7 @@ CLAUSES = (
                     "From 1.8, call `eval()` on each model that you evaluate.",
                     "从 1.8 起，请对每个要评估的模型分别调用 `eval()`。",
                 ),
-            )
+            ),
         ],
     ),
     Clause(
@@ -156,6 +164,19 @@ CLAUSES = (
                 mode="eval",
             ),
             batch_norm(
+                "false-in-evaluation@nn",
+                call("paddle.nn.BatchNorm", 1, use_global_stats=False),
+                X,
+                BY_RUNNING,
+                mode="eval",
+            ),
+            batch_norm(
+                "true-in-training@nn",
+                call("paddle.nn.BatchNorm", 1, use_global_stats=True),
+                X,
+                BY_RUNNING,
+            ),
+            batch_norm(
                 "false-in-evaluation@2.0",
                 call(BATCH_NORM_1D, 1, use_global_stats=False),
                 X,
@@ -165,18 +186,32 @@ CLAUSES = (
         ],
         [
             Note(
-                UP_TO_20,
+                "up to 2.5",
                 Kind.BUG,
-                {"true-in-training@1.x": Raises("build", "AttributeError")},
+                {"true-in-training@[1n]*": Raises("build", "AttributeError")},
+                Gist(
+                    (
+                        "The old `BatchNorm(use_global_stats=True)` with no `param_attr`",
+                        "an error",
+                        "accepted",
+                    ),
+                    (
+                        "旧版 `BatchNorm(use_global_stats=True)` 不带 `param_attr`",
+                        "会报错",
+                        "可以使用",
+                    ),
+                ),
                 Text(
                     "The old `BatchNorm` raises for `True` unless it has a `param_attr`.",
                     "旧版 `BatchNorm` 设为 `True` 时，如果没有给出 `param_attr` 就会报错。",
                 ),
-                Text(
-                    "Add `param_attr=fluid.ParamAttr()`.", "请加上 `param_attr=fluid.ParamAttr()`。"
-                ),
-            )
+                Text("Add `param_attr=ParamAttr()`.", "请加上 `param_attr=ParamAttr()`。"),
+            ),
         ],
+        between_generations=Text(
+            "`use_global_stats=False` after `eval()`: the running statistics in the old `BatchNorm`, the batch's in `BatchNorm1D/2D/3D`",
+            "`eval()` 之后的 `use_global_stats=False`：旧版 `BatchNorm` 使用全局均值和方差，`BatchNorm1D/2D/3D` 使用当前 batch 的统计量",
+        ),
     ),
     Clause(
         "batch-norm.lone-value",
@@ -212,12 +247,16 @@ CLAUSES = (
         ],
         [
             Note(
-                UP_TO_20,
+                "up to 2.3",
                 Kind.API,
                 {"large@*": Raises("apply", saying="epsilon")},
+                Gist(
+                    ("An `epsilon` above 0.001", "an error", "accepted"),
+                    ("大于 0.001 的 `epsilon`", "会报错", "可以使用"),
+                ),
                 Text("An `epsilon` above 0.001 raises.", "`epsilon` 大于 0.001 时报错。"),
                 Text("Keep it at 0.001 or less.", "请使用不大于 0.001 的值。"),
-            )
+            ),
         ],
     ),
     Clause(
@@ -247,18 +286,57 @@ CLAUSES = (
                 X,
                 Raises("build", "ValueError"),
             ),
+            batch_norm("channels@1.x", call(FLUID_BATCH_NORM, 2), X, Raises("apply", "ValueError")),
+            batch_norm(
+                "format@1.x",
+                call(FLUID_BATCH_NORM, 1, data_layout="CHWN"),
+                X,
+                Raises("build", "ValueError"),
+            ),
         ],
         [
             Note(
-                FROM_20,
+                "from 2.0",
                 Kind.API,
                 {"format": Raises("apply", "ValueError")},
+                Gist(
+                    ("A wrong `data_format`", "refused in the forward pass", "refused when built"),
+                    ("不合法的 `data_format`", "到前向计算才报错", "在构造时报错"),
+                ),
                 Text(
                     "A wrong `data_format` raises only in the forward pass.",
                     "`data_format` 不合法时，要到前向计算才报错。",
                 ),
                 Text("Run one batch to check a new model.", "新模型请先运行一个 batch 加以检查。"),
-            )
+            ),
+            Note(
+                "up to 1.8",
+                Kind.API,
+                {"channels@1.x": Raises("apply", "EnforceNotMet")},
+                Gist(
+                    ("The error for a wrong number of channels", "`EnforceNotMet`", "`ValueError`"),
+                    ("通道数不符时的异常", "是 `EnforceNotMet`", "是 `ValueError`"),
+                ),
+                Text(
+                    "A wrong number of channels raises `EnforceNotMet`.",
+                    "通道数不符时抛出 `EnforceNotMet`。",
+                ),
+                Text("From 2.0, catch `ValueError`.", "从 2.0 起请捕获 `ValueError`。"),
+            ),
+            Note(
+                "up to 2.4",
+                Kind.API,
+                {"format@1.x": Raises("apply", saying="CHWN")},
+                Gist(
+                    ("A wrong `data_layout`", "refused in the forward pass", "refused when built"),
+                    ("不合法的 `data_layout`", "到前向计算才报错", "在构造时报错"),
+                ),
+                Text(
+                    "The old `BatchNorm` raises for a wrong `data_layout` only in the forward pass, and the error's type varies by release.",
+                    "旧版 `BatchNorm` 的 `data_layout` 不合法时，要到前向计算才报错，异常类型因版本而异。",
+                ),
+                Text("Run one batch to check a new model.", "新模型请先运行一个 batch 加以检查。"),
+            ),
         ],
     ),
 )

@@ -2,53 +2,23 @@
 
 from typing import Any
 
-from ..model import Case, Clause, Expectation, Kind, Note, Raises, Returns, Text
-from ..releases import between
+from ..model import Case, Clause, Expectation, Gist, Kind, Note, Raises, Returns, Text
 from .batch_norm import BY_BATCH, BY_RUNNING, NORMALIZED, X, both
-from .building import (
-    BATCH_NORM_1D,
-    FLUID_BATCH_NORM,
-    FROM_26,
-    ONLY_20,
-    UP_TO_20,
-    batch_norm,
-    call,
-    signature,
-)
+from .building import BATCH_NORM_1D, FLUID_BATCH_NORM, batch_norm, call, signature
 
 KEYS = ["weight", "bias", "_mean", "_variance"]
 _OLD = (("1.x", FLUID_BATCH_NORM), ("nn", "paddle.nn.BatchNorm"))
-# One step of rate 1 takes the weight from 1 to -1, and the bias from 0 to -4.
-_DY = [[1], [3]]
-_BIAS_TRAINS, _WEIGHT_TRAINS = Returns(weight=[1], bias=[-4]), Returns(weight=[-1], bias=[0])
-_BOTH_TRAIN = Returns(weight=[-1], bias=[-4])
-_USE_RATE = Text(
-    "On 2.6 and later, `ParamAttr(learning_rate=0)` freezes one of them alone.",
-    "在 2.6 及以后的版本中，可以用 `ParamAttr(learning_rate=0)` 单独冻结其中一个。",
-)
 _OLD_ORDER = "num_channels, act=None, is_test=False, momentum=0.9, epsilon=1e-05, param_attr=None, bias_attr=None, dtype='float32', data_layout='NCHW', in_place=False, moving_mean_name=None, moving_variance_name=None, do_model_average_for_mean_and_var=True"
 _OLD_TAIL = "use_global_stats=False, trainable_statistics=False"
 
 
-def _new(name: str, expect: Expectation, **kwargs: Any) -> Case:
-    return batch_norm(f"{name}@2.0", call(BATCH_NORM_1D, 1, **kwargs), X, expect, dy=_DY)
-
-
-def _old(name: str, expect: Expectation, kwargs: dict[str, Any], **options: Any) -> list[Case]:
+def old_layers(
+    name: str, expect: Expectation, kwargs: dict[str, Any], **options: Any
+) -> list[Case]:
     return [
         batch_norm(f"{name}@{generation}", call(api, 1, **kwargs), X, expect, **options)
         for generation, api in _OLD
     ]
-
-
-def _fluid_attr(name: str, **attr: Any) -> Case:
-    return batch_norm(
-        f"{name}@1.x",
-        call(FLUID_BATCH_NORM, 1, param_attr=call("paddle.fluid.ParamAttr", **attr)),
-        X,
-        _BIAS_TRAINS,
-        dy=_DY,
-    )
 
 
 CLAUSES = (
@@ -72,13 +42,25 @@ CLAUSES = (
         ],
         [
             Note(
-                ("1.6.1",),
+                "1.6",
                 Kind.API,
                 {
                     "default@1.x": Returns(
                         keys=[f"layer/BatchNorm_0.{name}" for name in ("w_0", "b_0", "w_1", "w_2")]
                     )
                 },
+                Gist(
+                    (
+                        "The keys of the state",
+                        "generated names",
+                        "`weight`, `bias`, `_mean` and `_variance`",
+                    ),
+                    (
+                        "state_dict 的键名",
+                        "是自动生成的",
+                        "是 `weight`、`bias`、`_mean` 和 `_variance`",
+                    ),
+                ),
                 Text("The keys are generated names.", "键名是自动生成的。"),
                 Text(
                     "Rename them, in this order, before loading into a later release.",
@@ -86,9 +68,21 @@ CLAUSES = (
                 ),
             ),
             Note(
-                FROM_26,
+                "from 2.6",
                 Kind.API,
                 {"no-affine@2.0": Returns(keys=KEYS[2:], weight=None, bias=None, y=NORMALIZED)},
+                Gist(
+                    (
+                        "A weight or bias whose attr is `False`",
+                        "missing from the state",
+                        "frozen, and in the state",
+                    ),
+                    (
+                        "attr 为 `False` 的权重或偏置",
+                        "不在 state_dict 中",
+                        "被冻结但仍在 state_dict 中",
+                    ),
+                ),
                 Text(
                     "With `False`, the parameter is `None` and its key is gone.",
                     "设为 `False` 时，对应的参数是 `None`，也没有对应的键。",
@@ -127,95 +121,6 @@ CLAUSES = (
         ],
     ),
     Clause(
-        "batch-norm.freeze-one",
-        Text("The weight and the bias freeze separately", "权重和偏置可以单独冻结"),
-        Text(
-            "`False`, `ParamAttr(trainable=False)`, `ParamAttr(learning_rate=0)` and `stop_gradient` each freeze that one parameter. The other still trains. `True` is the same as `None`.",
-            "`False`、`ParamAttr(trainable=False)`、`ParamAttr(learning_rate=0)` 和 `stop_gradient` 都只冻结对应的那一个参数，另一个照常训练。`True` 与 `None` 等价。",
-        ),
-        [
-            _new("neither", _BOTH_TRAIN),
-            _new("true", _BOTH_TRAIN, weight_attr=True),
-            _new("weight-false", _BIAS_TRAINS, weight_attr=False),
-            _new("bias-false", _WEIGHT_TRAINS, bias_attr=False),
-            _new(
-                "untrainable", _BIAS_TRAINS, weight_attr=call("paddle.ParamAttr", trainable=False)
-            ),
-            _new(
-                "rate-zero", _BIAS_TRAINS, weight_attr=call("paddle.ParamAttr", learning_rate=0.0)
-            ),
-            batch_norm(
-                "stop-gradient@2.0",
-                call(BATCH_NORM_1D, 1),
-                X,
-                _BIAS_TRAINS,
-                dy=_DY,
-                freeze=["weight"],
-            ),
-            _fluid_attr("untrainable", trainable=False),
-            _fluid_attr("rate-zero", learning_rate=0.0),
-            *_old("weight-false", _BIAS_TRAINS, {"param_attr": False}, dy=_DY),
-            *_old("bias-false", _WEIGHT_TRAINS, {"bias_attr": False}, dy=_DY),
-        ],
-        [
-            Note(
-                UP_TO_20,
-                Kind.API,
-                {"*-false@1.x": Raises()},
-                Text(
-                    "The old `BatchNorm` raises for `False`.", "旧版 `BatchNorm` 不接受 `False`。"
-                ),
-                Text("Use `ParamAttr(learning_rate=0)`.", "请使用 `ParamAttr(learning_rate=0)`。"),
-            ),
-            Note(
-                ONLY_20,
-                Kind.BUG,
-                {
-                    "true@2.0": Raises("build", "AttributeError"),
-                    "*-false@nn": Raises("build"),
-                    "*-false@2.0": Raises("backward"),
-                    "rate-zero@2.0": Raises("backward"),
-                    "stop-gradient@2.0": Raises("backward"),
-                },
-                Text(
-                    "Freezing one of the two raises, at the latest in the backward pass. `True` raises too.",
-                    "只冻结其中一个会报错，最迟发生在反向传播时。传入 `True` 也会报错。",
-                ),
-                Text(
-                    "Freeze both or neither, or leave the parameter out of the optimizer.",
-                    "请同时冻结两者或都不冻结，或者不把该参数交给优化器。",
-                ),
-            ),
-            Note(
-                ONLY_20,
-                Kind.BUG,
-                {"untrainable@*": _BOTH_TRAIN},
-                Text(
-                    "A weight with `trainable=False` trains anyway.",
-                    "设置了 `trainable=False` 的权重仍会被训练。",
-                ),
-                Text("Leave the parameter out of the optimizer.", "请不要把该参数交给优化器。"),
-                silent=True,
-            ),
-            Note(
-                FROM_26,
-                Kind.BUG,
-                {
-                    "weight-false@*": Returns(weight=None, bias=[0]),
-                    "bias-false@*": Returns(weight=[1], bias=None),
-                    "untrainable@2.0": Returns(weight=[1], bias=[0]),
-                    "stop-gradient@2.0": Returns(weight=[1], bias=[0]),
-                },
-                Text(
-                    "With `False`, `trainable=False` or `stop_gradient` on one, the other gets no gradient either.",
-                    "对其中一个使用 `False`、`trainable=False` 或 `stop_gradient` 后，另一个也得不到梯度。",
-                ),
-                _USE_RATE,
-                silent=True,
-            ),
-        ],
-    ),
-    Clause(
         "batch-norm.old-layer",
         Text("The old `BatchNorm` has other arguments", "旧版 `BatchNorm` 的参数不同"),
         Text(
@@ -231,16 +136,18 @@ CLAUSES = (
                 )
                 for generation, api in _OLD
             ),
-            *_old("act", Returns(y=[[0], NORMALIZED[1]]), {"act": "relu"}),
-            *_old("is-test", BY_RUNNING, {"is_test": True}),
-            *_old("trainable-statistics", BY_BATCH, {"trainable_statistics": True}, mode="eval"),
+            *old_layers("act", Returns(y=[[0], NORMALIZED[1]]), {"act": "relu"}),
+            *old_layers("is-test", BY_RUNNING, {"is_test": True}),
+            *old_layers(
+                "trainable-statistics", BY_BATCH, {"trainable_statistics": True}, mode="eval"
+            ),
             batch_norm(
                 "act@2.0", call(BATCH_NORM_1D, 1, act="relu"), X, Raises("build", "TypeError")
             ),
         ],
         [
             Note(
-                ("1.6.1",),
+                "1.6",
                 Kind.API,
                 {
                     "signature@1.x": Returns(
@@ -249,6 +156,10 @@ CLAUSES = (
                         )
                     )
                 },
+                Gist(
+                    ("The old `BatchNorm`'s first argument", "`name_scope`", "`num_channels`"),
+                    ("旧版 `BatchNorm` 的第一个参数", "是 `name_scope`", "是 `num_channels`"),
+                ),
                 Text(
                     "The first argument is `name_scope`, and there is a `fuse_with_relu`.",
                     "第一个参数是 `name_scope`，另外还有 `fuse_with_relu` 参数。",
@@ -256,9 +167,13 @@ CLAUSES = (
                 Text("Drop both from 1.7.", "从 1.7 起请去掉这两个参数。"),
             ),
             Note(
-                between("1.7.2", "2.6.2"),
+                "1.7 to 2.6",
                 Kind.BUG,
                 {"is-test@*": BY_BATCH},
+                Gist(
+                    ("`is_test=True`", "ignored", "honoured"),
+                    ("`is_test=True`", "被忽略", "会生效"),
+                ),
                 Text("`is_test=True` is ignored.", "`is_test=True` 被忽略。"),
                 Text(
                     "Remove it, and call `eval()` where you mean it.",
@@ -267,9 +182,13 @@ CLAUSES = (
                 silent=True,
             ),
             Note(
-                ("1.7.2",),
+                "1.7",
                 Kind.SILENT,
                 {"trainable-statistics@*": BY_RUNNING},
+                Gist(
+                    ("`trainable_statistics=True`", "ignored", "honoured"),
+                    ("`trainable_statistics=True`", "被忽略", "会生效"),
+                ),
                 Text(
                     "`trainable_statistics=True` is ignored.",
                     "`trainable_statistics=True` 被忽略。",
@@ -280,5 +199,9 @@ CLAUSES = (
                 ),
             ),
         ],
+        between_generations=Text(
+            "`act`: an activation in the old `BatchNorm`, a `TypeError` in `BatchNorm1D/2D/3D`",
+            "`act` 参数：旧版 `BatchNorm` 会附加激活函数，`BatchNorm1D/2D/3D` 抛出 `TypeError`",
+        ),
     ),
 )

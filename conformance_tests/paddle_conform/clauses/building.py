@@ -1,21 +1,13 @@
 """Short ways to write cases."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from ..model import REFERENCE, Case, Expectation, Json, apis_in
-from ..releases import VERSIONS, between
+from ..releases import VERSIONS, span
+from ..worker.framework import call_of
 
+call = call_of
 NAN, INF = float("nan"), float("inf")
-ALL = VERSIONS
-UP_TO_17 = between("1.6.1", "1.7.2")
-UP_TO_18 = between("1.6.1", "1.8.5")
-UP_TO_20 = between("1.6.1", "2.0.0")
-UP_TO_26 = between("1.6.1", "2.6.2")
-ONLY_20, ONLY_33 = ("2.0.0",), ("3.3.1",)
-FROM_18 = between("1.8.5", "3.3.1")
-FROM_20 = between("2.0.0", "3.3.1")
-FROM_26 = between("2.6.2", "3.3.1")
 
 GENERATIONS = {
     "1.7": "paddle.fluid.dygraph_grad_clip.GradClipBy",
@@ -33,31 +25,46 @@ CONVERT = f"{SYNC}.convert_sync_batchnorm"
 # Which targets have a name, by its start; the first match counts. The judge holds every target
 # to this table, so that an API cannot go missing unnoticed.
 _PRESENT = {
-    GENERATIONS["1.7"]: (*UP_TO_17, REFERENCE),
-    GENERATIONS["1.8"]: (*UP_TO_20, REFERENCE),
-    FLUID_SGD: (*UP_TO_20, REFERENCE),
-    "paddle.fluid.": UP_TO_20,
-    "paddle.nn.clip.": FROM_26,
-    "paddle.nn.utils.": FROM_26,
-    "paddle.nn.BatchNorm1D": (*FROM_20, REFERENCE),
-    "paddle.nn.BatchNorm2D": (*FROM_20, REFERENCE),
-    "paddle.nn.BatchNorm3D": (*FROM_20, REFERENCE),
-    "paddle.nn.BatchNorm": FROM_20,
+    GENERATIONS["1.7"]: (*span("up to 1.7"), REFERENCE),
+    GENERATIONS["1.8"]: (*span("up to 2.4"), REFERENCE),
+    FLUID_SGD: (*span("up to 2.5"), REFERENCE),
+    "paddle.fluid.clip.": span("up to 2.4"),
+    "paddle.fluid.dygraph.": span("up to 2.4"),
+    "paddle.fluid.regularizer.": span("up to 2.4"),
+    "paddle.fluid.": span("up to 2.5"),
+    "paddle.nn.clip.": span("from 2.5"),
+    "paddle.nn.utils.clip_grad_norm_": span("from 2.5"),
+    "paddle.nn.utils.": span("from 2.6"),
+    "paddle.nn.BatchNorm1D": (*span("from 2.0"), REFERENCE),
+    "paddle.nn.BatchNorm2D": (*span("from 2.0"), REFERENCE),
+    "paddle.nn.BatchNorm3D": (*span("from 2.0"), REFERENCE),
+    "paddle.nn.BatchNorm": span("from 2.0"),
     "paddle_ref.": (REFERENCE,),
-    "paddle.": (*FROM_20, REFERENCE),
+    "paddle.": (*span("from 2.0"), REFERENCE),
 }
 
 
-def call(api: str, *args: Any, **kwargs: Any) -> Json:
-    return {"api": api, "args": list(args), "kwargs": kwargs}
+def generation_of(release: str | None) -> str:
+    """The newest classes that a release can call. Anything else is asked in those of 2.0."""
+    return "1.7" if release in span("up to 1.7") else "1.8" if release in span("1.8") else "2.0"
+
+
+def is_spelt_for(case: Case, generation: str) -> bool:
+    """Whether the case calls that generation's classes, and no other's."""
+    others = tuple(start for name, start in GENERATIONS.items() if name != generation)
+    return all(
+        not api.startswith(others) and api.startswith("paddle.fluid.") == (generation != "2.0")
+        for api in case.apis
+    )
 
 
 def parameters(*indices: int) -> list[Json]:
     return [{"parameter": index} for index in indices]
 
 
-def case(name: str, request: Json, expect: Expectation, without: Sequence[str] = ()) -> Case:
-    present = {*ALL, REFERENCE} - set(without)
+def case(name: str, request: Json, expect: Expectation, without: str = "") -> Case:
+    """``without`` is the span of releases that have the names, but not what the case needs."""
+    present = {*VERSIONS, REFERENCE} - set(span(without))
     if request.get("paddle_only"):
         present -= {REFERENCE}
     for api in apis_in(request):
@@ -78,8 +85,8 @@ def make_clip(generation: str, method: str, limit: Any = 1, **kwargs: Any) -> Js
     return call(clip_class(generation, method), *args, **kwargs)
 
 
-def signature(name: str, api: str, expect: Expectation) -> Case:
-    return case(name, {"kind": "signature", "api": api}, expect)
+def signature(name: str, api: str, expect: Expectation, **options: Any) -> Case:
+    return case(name, {"kind": "signature", "api": api} | options, expect)
 
 
 def describe(name: str, built: Json, expect: Expectation) -> Case:
@@ -89,9 +96,9 @@ def describe(name: str, built: Json, expect: Expectation) -> Case:
 def clip(name: str, clipper: Json, grads: list[Any], expect: Expectation, **options: Any) -> Case:
     request = {"kind": "clip", "clip": clipper, "grads": grads, "attrs": [{}] * len(grads)}
     # Up to 1.7, GradientClipBy* objects serve static graphs and cannot be called.
-    without = UP_TO_17 if clipper["api"].startswith(GENERATIONS["1.8"]) else ()
+    without = "up to 1.7" if clipper["api"].startswith(GENERATIONS["1.8"]) else ""
     if any(isinstance(g, dict) and g.get("dtype") == "bfloat16" for g in grads):
-        without = UP_TO_20
+        without = "up to 2.0"
     return case(name, request | options, expect, without)
 
 
@@ -113,7 +120,29 @@ def step(name: str, optimizer: Json, expect: Expectation, **options: Any) -> Cas
     request["requires"] = sorted(set(apis_in(request)))
     if request["mode"] == "static":
         request["paddle_only"] = True
-    return case(name, request, expect)
+    return case(name, request, expect, "up to 1.7" if "needs_keyword" in request else "")
+
+
+def clipped_step(
+    name: str,
+    generation: str,
+    method: str,
+    expect: Expectation,
+    optimizer: str = "SGD",
+    settings: Json | None = None,
+    **options: Any,
+) -> Case:
+    """A step at rate 1, with the clip given to the optimizer as that generation gives it."""
+    name, clipper = f"{name}@{generation}", make_clip(generation, method)
+    api = f"paddle.fluid.optimizer.{optimizer}Optimizer"
+    if generation == "1.7":
+        options["minimize"] = {"grad_clip": clipper}
+        return step(name, call(api, 1.0, **settings or {}), expect, **options)
+    if generation == "1.8":
+        options["needs_keyword"] = "grad_clip"
+    else:
+        api = f"paddle.optimizer.{optimizer}"
+    return step(name, call(api, 1.0, **settings or {}, grad_clip=clipper), expect, **options)
 
 
 def batch_norm(name: str, layer: Json, x: Any, expect: Expectation, **options: Any) -> Case:

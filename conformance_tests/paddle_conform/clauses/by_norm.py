@@ -1,17 +1,8 @@
 """Clipping by each tensor's norm, and by the global norm."""
 
-from ..model import Clause, Kind, Note, Raises, Returns, Text
+from ..model import Clause, Gist, Kind, Note, Raises, Returns, Text
 from . import formulas
-from .building import (
-    INF,
-    NAN,
-    ONLY_20,
-    ONLY_33,
-    UP_TO_20,
-    clip,
-    each_generation,
-    make_clip,
-)
+from .building import INF, NAN, clip, each_generation, make_clip
 
 _SEVERAL = [formulas.pattern(2, 3), formulas.pattern(2, 2, 2, stride=3), [0.25]]
 _UNIT = Returns(grads=[[0.6, 0.8]])
@@ -49,19 +40,23 @@ CLAUSES = (
         ],
         [
             Note(
-                UP_TO_20,
+                "up to 2.0",
                 Kind.BUG,
                 {"norm@*": Returns(grads=[[NAN, NAN]])},
+                Gist(
+                    ("A zero gradient clipped by norm", "NaN", "zero"),
+                    ("按 L2 范数裁剪全零梯度", "得到 NaN", "保持为零"),
+                ),
                 Text(
                     "Clipping by norm turns an all-zero gradient into NaN.",
                     "通过 L2 范数裁剪时，全零梯度会变成 NaN。",
                 ),
                 Text(
-                    "If a gradient can be all zero, clip by the global norm or move to 2.6.",
-                    "如果梯度可能全为零，请改用全局范数裁剪，或升级到 2.6。",
+                    "If a gradient can be all zero, clip by the global norm or move to 2.1.",
+                    "如果梯度可能全为零，请改用全局范数裁剪，或升级到 2.1。",
                 ),
                 silent=True,
-            )
+            ),
         ],
     ),
     Clause(
@@ -139,15 +134,19 @@ CLAUSES = (
         ],
         [
             Note(
-                ONLY_33,
+                "from 3.0",
                 Kind.SILENT,
                 {"nan@2.0": Returns(grads=[[NAN, NAN], [NAN, NAN]])},
+                Gist(
+                    ("The other gradients, when one holds a NaN", "all NaN", "left unclipped"),
+                    ("某个梯度含 NaN 时，其余梯度", "全部变为 NaN", "不被裁剪"),
+                ),
                 Text("One NaN makes every gradient NaN.", "一个 NaN 会使所有梯度都变成 NaN。"),
                 Text(
                     "Skip the step when a gradient is not finite.",
                     "梯度不是有限值时，请跳过这一步更新。",
                 ),
-            )
+            ),
         ],
     ),
     Clause(
@@ -163,6 +162,7 @@ CLAUSES = (
             for built in [make_clip(generation, "global")]
             for name, second in (("named", "encoder"), ("dtype-left-in-place", "float32"))
         ],
+        exists="from 1.8",
     ),
     Clause(
         "global-norm.auto-skip",
@@ -186,12 +186,17 @@ CLAUSES = (
         ],
         [
             Note(
-                ONLY_20,
+                "2.0 to 2.2",
                 Kind.API,
                 {"*": Raises("build", "TypeError", "auto_skip_clip")},
+                Gist(
+                    ("The argument `auto_skip_clip`", "an error", "accepted"),
+                    ("`auto_skip_clip` 参数", "会报错", "可以使用"),
+                ),
                 Text("There is no such argument.", "没有这个参数。"),
                 Text("Leave it out.", "去掉该参数即可。"),
-            )
+            ),
         ],
+        exists="from 2.0",
     ),
 )

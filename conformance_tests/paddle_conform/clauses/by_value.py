@@ -1,7 +1,7 @@
 """Clipping by value."""
 
-from ..model import Clause, Kind, Note, Raises, Returns, Text
-from .building import INF, NAN, UP_TO_17, UP_TO_18, call, clip, clip_class, each_generation
+from ..model import Clause, Gist, Kind, Note, Raises, Returns, Text
+from .building import INF, NAN, call, clip, clip_class, each_generation
 
 _OLD, _MIDDLE, _NEW = (clip_class(generation, "value") for generation in ("1.7", "1.8", "2.0"))
 _GRADS = [[-3, 0.5, 4]]
@@ -61,15 +61,19 @@ CLAUSES = (
         ],
         [
             Note(
-                UP_TO_17,
+                "up to 1.7",
                 Kind.BUG,
                 {"first-only@1.7": Raises("apply")},
+                Gist(
+                    ("`GradClipByValue(1)`", "an error", "the range [-1, 1]"),
+                    ("`GradClipByValue(1)`", "会报错", "表示范围 [-1, 1]"),
+                ),
                 Text(
                     "`GradClipByValue(1)` can be built, but raises when applied.",
                     "`GradClipByValue(1)` 可以构造，但执行裁剪时报错。",
                 ),
                 Text("Write `GradClipByValue(-1, 1)`.", "请写成 `GradClipByValue(-1, 1)`。"),
-            )
+            ),
         ],
     ),
     Clause(
@@ -81,12 +85,16 @@ CLAUSES = (
         each_generation("ones", "value", (1, 1), _GRADS, Returns(grads=[[1, 1, 1]])),
         [
             Note(
-                UP_TO_18,
+                "up to 1.8",
                 Kind.API,
                 {"*": Raises("apply")},
+                Gist(
+                    ("Clipping with equal bounds", "an error", "allowed"),
+                    ("上下界相等的裁剪", "会报错", "可以使用"),
+                ),
                 Text("Applying the clip raises.", "执行裁剪时报错。"),
                 Text("Keep the maximum above the minimum.", "请保证上界大于下界。"),
-            )
+            ),
         ],
     ),
     Clause(

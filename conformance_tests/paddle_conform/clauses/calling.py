@@ -1,21 +1,9 @@
-"""Calling a clip object on pairs: None gradients, exemptions, and what becomes of the input."""
+"""Calling a clip object on pairs: None gradients, iterators, and what becomes of the input."""
 
-from ..model import Clause, Crashes, Kind, Note, Raises, Returns, Text
-from .building import (
-    METHODS,
-    ONLY_20,
-    ONLY_33,
-    UP_TO_17,
-    UP_TO_26,
-    clip,
-    each_generation,
-    make_clip,
-)
+from ..model import Clause, Crashes, Gist, Kind, Note, Raises, Returns, Text
+from .building import METHODS, clip, each_generation, make_clip
 
-_CLIPPED = {"value": [1, 1], "norm": [0.6, 0.8], "global": [0.6, 0.8]}
-_WITH_EXEMPT = [[3, 4], [12]]
-_SECOND = {"all_but": [1]}
-_NO_KEYWORD = Raises("build", "TypeError", "unexpected keyword argument 'need_clip'")
+CLIPPED = {"value": [1, 1], "norm": [0.6, 0.8], "global": [0.6, 0.8]}
 
 CLAUSES = (
     Clause(
@@ -34,9 +22,13 @@ CLAUSES = (
                 if generation == "1.7"
                 else Returns(kept=[1], grads=[clipped]),
             )
-            for method, clipped in _CLIPPED.items()
+            for method, clipped in CLIPPED.items()
             for generation in ("1.7", "1.8", "2.0")
         ],
+        between_generations=Text(
+            "A pair whose gradient is `None`: kept by `GradClipBy*`, dropped by the later classes",
+            "梯度为 `None` 的参数：`GradClipBy*` 会保留，之后的类会丢弃",
+        ),
     ),
     Clause(
         "call.nothing-to-clip",
@@ -59,12 +51,16 @@ CLAUSES = (
         ],
         [
             Note(
-                UP_TO_17,
+                "up to 1.7",
                 Kind.API,
                 {"global-*": Raises("apply")},
+                Gist(
+                    ("The global norm with nothing to clip", "an error", "allowed"),
+                    ("没有梯度时的全局范数裁剪", "会报错", "原样返回"),
+                ),
                 Text("`GradClipByGlobalNorm` raises.", "`GradClipByGlobalNorm` 会报错。"),
                 Text("Call `backward()` before you clip.", "请先调用 `backward()` 再裁剪。"),
-            )
+            ),
         ],
     ),
     Clause(
@@ -83,9 +79,13 @@ CLAUSES = (
         ],
         [
             Note(
-                ONLY_33,
+                "from 3.0",
                 Kind.SILENT,
                 {"global@2.0": Returns(input_after=[[0.6, 0.8]], same_object=[True])},
+                Gist(
+                    ("The gradients given to the global norm", "scaled in place", "left alone"),
+                    ("传给全局范数裁剪的梯度", "被原地缩放", "保持不变"),
+                ),
                 Text(
                     "`ClipGradByGlobalNorm` scales the gradients in place and returns the same objects.",
                     "`ClipGradByGlobalNorm` 原地缩放梯度，并返回同一个对象。",
@@ -94,7 +94,7 @@ CLAUSES = (
                     "Clone a gradient first if you need its unclipped value.",
                     "如果还需要裁剪前的值，请先 clone。",
                 ),
-            )
+            ),
         ],
     ),
     Clause(
@@ -106,16 +106,20 @@ CLAUSES = (
         ),
         [
             case
-            for method, clipped in _CLIPPED.items()
+            for method, clipped in CLIPPED.items()
             for case in each_generation(
                 method, method, 1, [[3, 4]], Returns(grads=[clipped]), iterator=True
             )
         ],
         [
             Note(
-                UP_TO_26,
+                "up to 2.6",
                 Kind.BUG,
                 {"global@*": Returns(grads=[])},
+                Gist(
+                    ("The global norm's result for an iterator", "an empty list", "that of a list"),
+                    ("向全局范数裁剪传入迭代器", "返回空列表", "与传入列表相同"),
+                ),
                 Text(
                     "The global-norm classes use the iterator up, and return an empty list.",
                     "全局范数裁剪类会耗尽迭代器，返回空列表。",
@@ -124,9 +128,13 @@ CLAUSES = (
                 silent=True,
             ),
             Note(
-                ONLY_33,
+                "from 3.0",
                 Kind.BUG,
                 {"global@*": Raises("apply", "TypeError")},
+                Gist(
+                    ("The global norm's result for an iterator", "a `TypeError`", "that of a list"),
+                    ("向全局范数裁剪传入迭代器", "抛出 `TypeError`", "与传入列表相同"),
+                ),
                 Text(
                     "`ClipGradByGlobalNorm` raises `TypeError`.",
                     "`ClipGradByGlobalNorm` 抛出 `TypeError`。",
@@ -147,119 +155,37 @@ CLAUSES = (
         ),
         [
             Note(
-                (release,),
+                release,
                 Kind.BUG,
                 {"global@1.7": instead},
+                Gist(
+                    ("A global-norm clip built before dygraph mode", en, "usable"),
+                    ("在进入动态图之前构造的全局范数裁剪", zh, "可以使用"),
+                ),
                 text,
                 Text(
                     "Build it inside `fluid.dygraph.guard()`.",
                     "请在 `fluid.dygraph.guard()` 内构造。",
                 ),
             )
-            for release, instead, text in (
+            for release, instead, (en, zh), text in (
                 (
-                    "1.6.1",
+                    "1.6",
                     Raises("apply"),
+                    ("an error", "会报错"),
                     Text(
                         "Such a `GradClipByGlobalNorm` raises when applied.",
                         "这样构造的 `GradClipByGlobalNorm` 在执行裁剪时报错。",
                     ),
                 ),
                 (
-                    "1.7.2",
+                    "1.7",
                     Crashes(),
+                    ("a crash", "会崩溃"),
                     Text(
                         "Such a `GradClipByGlobalNorm` aborts the process.",
                         "这样构造的 `GradClipByGlobalNorm` 会使进程崩溃。",
                     ),
-                ),
-            )
-        ],
-    ),
-    Clause(
-        "exempt.by-flag",
-        Text(
-            "`ParamAttr(need_clip=False)` exempts a parameter",
-            "`ParamAttr(need_clip=False)` 使参数不被裁剪",
-        ),
-        Text(
-            "`ClipGradBy*` returns an exempt gradient as it is, and leaves it out of the global norm: [3, 4] beside an exempt [12] becomes [0.6, 0.8]. Only `False` exempts; 0 does not. These classes have no `need_clip` argument, and raise `TypeError` for one.",
-            "`ClipGradBy*` 原样返回这类参数的梯度，也不把它计入全局范数：[3, 4] 与不裁剪的 [12] 一起传入时，变为 [0.6, 0.8]。只有 `False` 有效，0 无效。这些类没有 `need_clip` 参数，传入会抛出 `TypeError`。",
-        ),
-        [
-            *(
-                clip(
-                    f"{method}@2.0",
-                    make_clip("2.0", method),
-                    _WITH_EXEMPT,
-                    Returns(grads=[clipped, [12]]),
-                    attrs=[{}, {"need_clip": False}],
-                )
-                for method, clipped in _CLIPPED.items()
-            ),
-            *(
-                clip(
-                    f"{method}-argument@2.0",
-                    make_clip("2.0", method, need_clip=_SECOND),
-                    _WITH_EXEMPT,
-                    _NO_KEYWORD,
-                )
-                for method in METHODS
-            ),
-            clip(
-                "zero-is-not-false@2.0",
-                make_clip("2.0", "value"),
-                [[12]],
-                Returns(grads=[[1]]),
-                attrs=[{"need_clip": 0}],
-            ),
-            clip(
-                "all-exempt@2.0",
-                make_clip("2.0", "global"),
-                [[12], None],
-                Returns(grads=[[12], None]),
-                attrs=[{"need_clip": False}, {}],
-            ),
-        ],
-    ),
-    Clause(
-        "exempt.by-function",
-        Text(
-            "In 1.8, a `need_clip` function picks the parameters", "1.8 用 `need_clip` 函数选择参数"
-        ),
-        Text(
-            "`GradientClipBy*` clips the parameters for which the function returns true. The others keep their gradients and are left out of the global norm. The numbers are those of the 2.0 flag, which 1.8's `ParamAttr` lacks.",
-            "`GradientClipBy*` 只裁剪该函数返回真值的参数，其余参数的梯度不变，也不计入全局范数。数值结果与 2.0 的标志位写法相同；1.8 的 `ParamAttr` 没有这个标志位。",
-        ),
-        [
-            *(
-                clip(
-                    f"{method}@1.8",
-                    make_clip("1.8", method, need_clip=_SECOND),
-                    _WITH_EXEMPT,
-                    Returns(grads=[clipped, [12]]),
-                )
-                for method, clipped in _CLIPPED.items()
-            ),
-            clip(
-                "not-a-function@1.8",
-                make_clip("1.8", "global", need_clip=False),
-                _WITH_EXEMPT,
-                Raises("build", "TypeError"),
-            ),
-        ],
-        [
-            Note(
-                ONLY_20,
-                Kind.API,
-                {f"{method}@1.8": _NO_KEYWORD for method in METHODS},
-                Text(
-                    "The old names are aliases of `ClipGradBy*`, and raise `TypeError` for `need_clip`.",
-                    "旧类名只是 `ClipGradBy*` 的别名，传入 `need_clip` 会抛出 `TypeError`。",
-                ),
-                Text(
-                    "Set `p.need_clip = bool(f(p))` on each parameter.",
-                    "请对每个参数设置 `p.need_clip = bool(f(p))`。",
                 ),
             )
         ],

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ..model import Clause, Json, Kind, Note, Raises, Returns, Text
-from .building import BATCH_NORM_1D, FROM_20, FROM_26, ONLY_20, call, convert
+from ..model import Clause, Gist, Json, Kind, Note, Raises, Returns, Text
+from .building import BATCH_NORM_1D, call, convert
 
 
 def _layer(**kwargs: Any) -> Json:
@@ -17,6 +17,10 @@ _NAMED = call("paddle.ParamAttr", name="w")
 _COPY_BACK = Text(
     "Convert first, and load the checkpoint afterwards.", "请先转换，再加载 checkpoint。"
 )
+SPLIT = {
+    "two-attributes": Returns(classes=[_SYNC, "BatchNorm1D"]),
+    "two-parents": Returns(distinct_layers=2, shared=_EVERYTHING * 2),
+}
 
 CLAUSES = (
     Clause(
@@ -44,6 +48,20 @@ CLAUSES = (
                 freeze=["weight"],
             ),
             convert(
+                "channels-first",
+                _layer(momentum=0.25, epsilon=0.001),
+                Returns(
+                    classes=[_SYNC],
+                    in_place=True,
+                    shared=_EVERYTHING,
+                    momentum=[0.25],
+                    epsilon=[0.001],
+                    **{key: [value] for key, value in _STATE.items()},
+                ),
+                state=_STATE,
+            ),
+            convert("frozen", _layer(), Returns(frozen=[["weight"]]), freeze=["weight"]),
+            convert(
                 "bare-layer",
                 _layer(),
                 Returns(classes=[_SYNC], in_place=False, shared=_EVERYTHING),
@@ -69,6 +87,7 @@ CLAUSES = (
                 times=2,
             ),
         ],
+        exists="from 2.0",
     ),
     Clause(
         "convert.skips-old-layer",
@@ -84,6 +103,7 @@ CLAUSES = (
                 Returns(classes=["BatchNorm"], same_layer=[True]),
             )
         ],
+        exists="from 2.0",
     ),
     Clause(
         "convert.keeps-mode",
@@ -102,13 +122,17 @@ CLAUSES = (
         ],
         [
             Note(
-                FROM_20,
+                "from 2.0",
                 Kind.BUG,
                 {
                     "evaluation": Returns(training=[True]),
                     "use-global-stats": Returns(use_global_stats=[None]),
                     "hook": Returns(hooks=[0]),
                 },
+                Gist(
+                    ("A converted layer's mode, `use_global_stats` or hook", "lost", "kept"),
+                    ("转换后各层的模式、`use_global_stats` 或 hook", "会丢失", "会保留"),
+                ),
                 Text(
                     "The new layers are in training mode, and have lost `use_global_stats` and their hooks.",
                     "新层总是处于训练模式，`use_global_stats` 和 hook 都会丢失。",
@@ -118,8 +142,9 @@ CLAUSES = (
                     "请在转换之后再调用 `eval()` 和注册 hook，不要转换统计量已冻结的层。",
                 ),
                 silent=True,
-            )
+            ),
         ],
+        exists="from 2.0",
     ),
     Clause(
         "convert.one-attr-false",
@@ -149,9 +174,13 @@ CLAUSES = (
         ],
         [
             Note(
-                FROM_20,
+                "from 2.0",
                 Kind.BUG,
                 {"weight-false": Returns(bias=[[0]])},
+                Gist(
+                    ("The bias after converting a layer with no weight", "reset to 0", "kept"),
+                    ("转换没有权重的层之后，偏置", "被重置为 0", "保持不变"),
+                ),
                 Text(
                     "With `weight_attr=False`, the bias is reset to 0.",
                     "`weight_attr=False` 时，偏置被重置为 0。",
@@ -160,9 +189,17 @@ CLAUSES = (
                 silent=True,
             ),
             Note(
-                ONLY_20,
+                "2.0",
                 Kind.BUG,
                 {"bias-false": Raises("apply", "AttributeError")},
+                Gist(
+                    (
+                        "The weight after converting a layer with no bias",
+                        "lost to an error",
+                        "kept",
+                    ),
+                    ("转换没有偏置的层之后，权重", "因报错而得不到", "保持不变"),
+                ),
                 Text(
                     "With `bias_attr=False`, conversion raises.",
                     "`bias_attr=False` 时，转换会报错。",
@@ -170,9 +207,13 @@ CLAUSES = (
                 Text("Build `SyncBatchNorm` directly.", "请直接构造 `SyncBatchNorm`。"),
             ),
             Note(
-                FROM_26,
+                "from 2.1",
                 Kind.BUG,
                 {"bias-false": Returns(weight=[[1]])},
+                Gist(
+                    ("The weight after converting a layer with no bias", "reset to 1", "kept"),
+                    ("转换没有偏置的层之后，权重", "被重置为 1", "保持不变"),
+                ),
                 Text(
                     "With `bias_attr=False`, the weight is reset to 1.",
                     "`bias_attr=False` 时，权重被重置为 1。",
@@ -181,9 +222,17 @@ CLAUSES = (
                 silent=True,
             ),
             Note(
-                FROM_26,
+                "from 2.6",
                 Kind.API,
                 {"both-false": Returns(keys_gained=[["bias", "weight"]])},
+                Gist(
+                    (
+                        "The state after converting a layer with neither parameter",
+                        "two keys longer",
+                        "unchanged",
+                    ),
+                    ("转换没有权重和偏置的层之后，state_dict", "多出两个键", "保持不变"),
+                ),
                 Text(
                     "With both `False`, the state gains `weight` and `bias`.",
                     "两者都为 `False` 时，state_dict 会多出 `weight` 和 `bias`。",
@@ -194,6 +243,7 @@ CLAUSES = (
                 ),
             ),
         ],
+        exists="from 2.0",
     ),
     Clause(
         "convert.names",
@@ -223,9 +273,13 @@ CLAUSES = (
         ],
         [
             Note(
-                FROM_20,
+                "from 2.0",
                 Kind.BUG,
                 {"named-attr": Returns(shared=_EVERYTHING, attr_name="w_sync_sync")},
+                Gist(
+                    ("The caller's `ParamAttr` after conversion", "renamed", "left alone"),
+                    ("转换之后，调用方的 `ParamAttr`", "被改名", "保持不变"),
+                ),
                 Text(
                     "Each conversion appends `_sync` to the name in the caller's `ParamAttr`.",
                     "每转换一次，调用方 `ParamAttr` 的名字后面就会多一个 `_sync`。",
@@ -233,12 +287,20 @@ CLAUSES = (
                 Text("Do not reuse that object.", "请不要复用该对象。"),
             ),
             Note(
-                ONLY_20,
+                "2.0",
                 Kind.BUG,
                 {
                     "unnamed-attr": Raises("apply", "TypeError"),
                     "named-lone-bias": Raises("apply", "ValueError"),
                 },
+                Gist(
+                    (
+                        "Converting with an unnamed `ParamAttr`, or a named lone bias",
+                        "an error",
+                        "allowed",
+                    ),
+                    ("转换带无名 `ParamAttr` 或只有具名偏置的层", "会报错", "可以转换"),
+                ),
                 Text(
                     "Conversion raises for a `ParamAttr` with no name, and for a named bias when `weight_attr=False`.",
                     "`ParamAttr` 没有名字，或 `weight_attr=False` 而偏置有名字时，转换会报错。",
@@ -246,9 +308,13 @@ CLAUSES = (
                 Text("Build `SyncBatchNorm` directly.", "请直接构造 `SyncBatchNorm`。"),
             ),
             Note(
-                FROM_26,
+                "from 2.1",
                 Kind.BUG,
                 {"named-layer": Raises("apply", "ValueError")},
+                Gist(
+                    ("Converting a layer that has a `name`", "an error", "allowed"),
+                    ("转换设置了 `name` 的层", "会报错", "可以转换"),
+                ),
                 Text(
                     "Conversion raises for a layer with a `name`.",
                     "层设置了 `name` 时，转换会报错。",
@@ -256,6 +322,7 @@ CLAUSES = (
                 Text("Leave `name` out.", "请不要传入 `name`。"),
             ),
         ],
+        exists="from 2.0",
     ),
     Clause(
         "convert.shared-layer",
@@ -278,18 +345,20 @@ CLAUSES = (
         ],
         [
             Note(
-                FROM_20,
+                "from 2.0",
                 Kind.SILENT,
-                {
-                    "two-attributes": Returns(classes=[_SYNC, "BatchNorm1D"]),
-                    "two-parents": Returns(distinct_layers=2, shared=_EVERYTHING * 2),
-                },
+                SPLIT,
+                Gist(
+                    ("A shared layer after conversion", "split in two", "still shared"),
+                    ("转换之后，共享的层", "被拆成两个", "仍然共享"),
+                ),
                 Text(
                     "Under one parent only the first attribute is converted. Under two parents there are two layers that share their parameters.",
                     "在同一个父层下，只有第一个属性被转换；在两个父层下，会得到两个共用参数的层。",
                 ),
                 Text("Convert the layer first, and share it afterwards.", "请先转换该层，再共享。"),
-            )
+            ),
         ],
+        exists="from 2.0",
     ),
 )

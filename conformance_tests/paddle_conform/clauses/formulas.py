@@ -1,5 +1,6 @@
 """Expected values in float64 NumPy, written from the definitions. Nothing here uses paddle_ref."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -39,4 +40,24 @@ def batch_norm(x: Any, dy: Any, weight: Any, bias: Any, channel_axis: int) -> Js
         "d_bias": d_rows.sum(0).tolist(),
         "mean": (0.1 * rows.mean(0)).tolist(),
         "variance": (0.9 + 0.1 * rows.var(0)).tolist(),
+    }
+
+
+def batch_norm_of_ranks(
+    xs: Sequence[Any], dys: Sequence[Any], weight: Any, bias: Any, channel_axis: int
+) -> Json:
+    """Batch norm of the joined batch, as a list by rank for each value.
+
+    The loss is the sum of the ranks' losses. Each rank has its own share of the weight's and the
+    bias's gradients, which a data-parallel wrapper reduces afterwards.
+    """
+    x, dy = np.concatenate(xs), np.concatenate(dys)
+    whole = batch_norm(x, dy, weight, bias, channel_axis)
+    owner = np.repeat(range(len(xs)), [len(own) for own in xs])
+    mine = [owner == rank for rank in range(len(xs))]
+    shares = [batch_norm(x, (dy.T * rows).T, weight, bias, channel_axis) for rows in mine]
+    return {
+        **{key: [np.array(whole[key])[rows].tolist() for rows in mine] for key in ("y", "dx")},
+        **{key: [share[key] for share in shares] for key in ("d_weight", "d_bias")},
+        **{key: [whole[key]] * len(xs) for key in ("mean", "variance")},
     }

@@ -1,28 +1,24 @@
 """Giving a clip to an optimizer, in dygraph mode."""
 
-from ..model import Clause, Kind, Note, Raises, Returns, Text
-from .building import (
-    FLUID_SGD,
-    ONLY_20,
-    ONLY_33,
-    SGD,
-    UP_TO_17,
-    UP_TO_20,
-    call,
-    make_clip,
-    parameters,
-    step,
-)
+from typing import Any
 
-_STEPPED = {"value": [[-1], [-1]], "norm": [[-1], [-1]], "global": [[-0.6], [-0.8]]}
-_G17, _G18, _G20 = (make_clip(generation, "global") for generation in ("1.7", "1.8", "2.0"))
+from ..model import Clause, Gist, Json, Kind, Note, Raises, Returns, Text
+from .building import FLUID_SGD, GENERATIONS, SGD, call, clipped_step, make_clip, parameters, step
+
+STEPPED = {"value": [[-1], [-1]], "norm": [[-1], [-1]], "global": [[-0.6], [-0.8]]}
+_G17, _G20 = (make_clip(generation, "global") for generation in ("1.7", "2.0"))
 _PLAIN = call(FLUID_SGD, 1.0)
-_NO_KEYWORD = "unexpected keyword argument 'grad_clip'"
+NO_KEYWORD = "unexpected keyword argument 'grad_clip'"
 _DECAYING = {"weights": [[10, 10]], "grads": [[-3, -4]]}
 _L2 = call("paddle.fluid.regularizer.L2Decay", 0.1)
 _APART = [{"params": parameters(0)}, {"params": parameters(1)}]
 _EXEMPT = [{}, {"need_clip": False}]
 _NORM_, _VALUE_ = "paddle.nn.utils.clip_grad_norm_", "paddle.nn.utils.clip_grad_value_"
+_SPECIAL_PARAMETERS: tuple[tuple[str, Any, Json], ...] = (
+    ("own-rate", [[-0.3], [-0.8]], {"attrs": [{"learning_rate": 0.5}, {}]}),
+    ("unused-parameter", [[0], [-1]], {"grads": [None, [4]]}),
+)
+_UNCLIPPED = Returns(grads_after=[[3], [4]])
 
 CLAUSES = (
     Clause(
@@ -41,7 +37,7 @@ CLAUSES = (
                     call(api, 1.0, grad_clip=make_clip(generation, method)),
                     Returns(weights=weights),
                 )
-                for method, weights in _STEPPED.items()
+                for method, weights in STEPPED.items()
                 for generation, api in (("1.8", FLUID_SGD), ("2.0", SGD))
             ),
             step(
@@ -62,110 +58,27 @@ CLAUSES = (
                 Returns(weights=[[0], [-1]]),
                 grads=[None, [4]],
             ),
+            *(
+                clipped_step(name, generation, "global", Returns(weights=weights), **options)
+                for generation in ("1.7", "1.8")
+                for name, weights, options in _SPECIAL_PARAMETERS
+            ),
         ],
         [
             Note(
-                UP_TO_17,
+                "up to 1.7",
                 Kind.API,
-                {"*@1.8": Raises("build", "TypeError", _NO_KEYWORD)},
+                {"*@1.8": Raises("build", "TypeError", NO_KEYWORD)},
+                Gist(
+                    ("An optimizer's `grad_clip` argument", "an error", "accepted"),
+                    ("优化器的 `grad_clip` 参数", "会报错", "可以使用"),
+                ),
                 Text("Optimizers have no `grad_clip` argument.", "优化器没有 `grad_clip` 参数。"),
                 Text(
                     "Use `minimize(grad_clip=)` in dygraph mode, and `set_gradient_clip` in a static graph.",
                     "动态图请用 `minimize(grad_clip=)`，静态图请用 `set_gradient_clip`。",
                 ),
-            )
-        ],
-    ),
-    Clause(
-        "optimizer.minimize",
-        Text("Up to 1.7, `minimize` takes the clip", "1.7 及以前由 `minimize` 接收裁剪对象"),
-        Text(
-            "In dygraph mode, `minimize(loss, grad_clip=clip)` gives the same step as a later optimizer's `grad_clip`.",
-            "在动态图下，`minimize(loss, grad_clip=clip)` 的更新结果与后来在优化器上设置 `grad_clip` 相同。",
-        ),
-        [
-            *(
-                step(
-                    f"{method}@1.7",
-                    _PLAIN,
-                    Returns(weights=weights),
-                    minimize={"grad_clip": make_clip("1.7", method)},
-                )
-                for method, weights in _STEPPED.items()
             ),
-            step(
-                "global@1.8",
-                _PLAIN,
-                Returns(weights=_STEPPED["global"]),
-                minimize={"grad_clip": _G18},
-            ),
-        ],
-        [
-            Note(
-                UP_TO_17,
-                Kind.API,
-                {"global@1.8": Raises("apply", "TypeError", "not callable")},
-                Text(
-                    "A `GradientClipBy*` object raises here: it serves static graphs only.",
-                    "传入 `GradientClipBy*` 对象会报错，它只能用于静态图。",
-                ),
-                Text("Use `GradClipBy*`.", "请使用 `GradClipBy*`。"),
-            ),
-            Note(
-                ("1.8.5", "2.0.0"),
-                Kind.API,
-                {"global@1.8": Raises("apply", "TypeError", _NO_KEYWORD)},
-                Text(
-                    "`minimize` raises `TypeError` for `grad_clip`.",
-                    "向 `minimize` 传入 `grad_clip` 会抛出 `TypeError`。",
-                ),
-                Text(
-                    "Give the clip to the optimizer's constructor.",
-                    "请把裁剪对象传给优化器的构造函数。",
-                ),
-            ),
-        ],
-    ),
-    Clause(
-        "optimizer.minimize-some",
-        Text("`minimize` can update some of the parameters", "`minimize` 可以只更新部分参数"),
-        Text(
-            "`minimize(loss, parameter_list=[a])` updates `a` alone, and so does naming the other in `no_grad_set`.",
-            "`minimize(loss, parameter_list=[a])` 只更新 `a`；把另一个参数放进 `no_grad_set` 效果相同。",
-        ),
-        [
-            step(
-                "parameter-list",
-                _PLAIN,
-                Returns(weights=[[-3], [0]]),
-                minimize={"parameter_list": parameters(0)},
-            ),
-            step(
-                "no-grad-set",
-                _PLAIN,
-                Returns(weights=[[-3], [0]]),
-                minimize={"no_grad_set": parameters(1)},
-            ),
-        ],
-        [
-            Note(
-                releases,
-                Kind.BUG,
-                {name: Returns(weights=[[-3], [-4]])},
-                Text(
-                    f"In dygraph mode `{keyword}` is ignored, and every parameter is updated.",
-                    f"在动态图下 `{keyword}` 被忽略，所有参数都会更新。",
-                ),
-                Text(
-                    "Give the optimizer only the parameters that it should update.",
-                    "请只把需要更新的参数传给优化器。",
-                ),
-                silent=True,
-            )
-            for releases, name, keyword in (
-                (("1.7.2", "1.8.5"), "parameter-list", "parameter_list"),
-                (UP_TO_20, "no-grad-set", "no_grad_set"),
-            )
         ],
     ),
     Clause(
@@ -189,15 +102,35 @@ CLAUSES = (
                 Returns(grads_accumulated=[[6], [8]]),
                 backward_again=True,
             ),
+            clipped_step("after-step", "1.8", "global", _UNCLIPPED),
+            *(
+                clipped_step(f"after-{method}", generation, method, _UNCLIPPED)
+                for method in ("value", "norm")
+                for generation in GENERATIONS
+            ),
+            *(
+                clipped_step(
+                    "accumulated",
+                    generation,
+                    "global",
+                    Returns(grads_accumulated=[[6], [8]]),
+                    backward_again=True,
+                )
+                for generation in ("1.7", "1.8")
+            ),
         ],
         [
             Note(
-                ONLY_33,
+                "from 3.0",
                 Kind.SILENT,
                 {
                     "after-step@2.0": Returns(grads_after=[[0.6], [0.8]]),
                     "accumulated@2.0": Returns(grads_accumulated=[[3.6], [4.8]]),
                 },
+                Gist(
+                    ("`.grad` after a step under the global norm", "clipped", "unclipped"),
+                    ("全局范数裁剪并更新之后的 `.grad`", "是裁剪后的值", "是裁剪前的值"),
+                ),
                 Text(
                     "The global norm leaves `.grad` clipped, so the second pass gives 3.6 and 4.8.",
                     "全局范数裁剪会改写 `.grad`，第二次反向传播后得到 3.6 和 4.8。",
@@ -206,7 +139,28 @@ CLAUSES = (
                     "Log gradients before the step, and clear them after it.",
                     "请在更新之前记录梯度，并在更新之后清零。",
                 ),
-            )
+            ),
+            Note(
+                "up to 1.8",
+                Kind.SILENT,
+                {"accumulated@*": Returns(grads_accumulated=[[3], [4]])},
+                Gist(
+                    (
+                        "The gradients after a second backward pass",
+                        "the new ones alone",
+                        "the sum of both passes",
+                    ),
+                    ("第二次反向传播之后的梯度", "只有新的梯度", "是两次之和"),
+                ),
+                Text(
+                    "A second backward pass replaces the gradients: they read 3 and 4 again.",
+                    "第二次反向传播会覆盖梯度，读到的仍是 3 和 4。",
+                ),
+                Text(
+                    "From 2.0, clear the gradients after each step.",
+                    "从 2.0 起，请在每步更新之后清零梯度。",
+                ),
+            ),
         ],
     ),
     Clause(
@@ -237,6 +191,23 @@ CLAUSES = (
                     ("Adam", [9, 9]),
                     ("AdamW", [10, 10]),
                 )
+            ),
+            *(
+                clipped_step(
+                    name.lower(),
+                    generation,
+                    "global",
+                    Returns(weights=[weights]),
+                    name,
+                    {"regularization": _L2, **settings},
+                    **_DECAYING,
+                )
+                for name, generations, settings, weights in (
+                    ("SGD", ["1.8"], {}, [9.6, 9.8]),
+                    ("Momentum", ["1.7", "1.8"], {"momentum": 0.9}, [9.6, 9.8]),
+                    ("Adam", ["1.7", "1.8"], {}, [9, 9]),
+                )
+                for generation in generations
             ),
         ],
     ),
@@ -285,13 +256,18 @@ CLAUSES = (
         ],
         [
             Note(
-                ONLY_20,
+                "2.0 to 2.1",
                 Kind.API,
                 {"*": Raises()},
+                Gist(
+                    ("Parameter groups", "an error", "clipped each on its own"),
+                    ("参数组", "会报错", "按组分别裁剪"),
+                ),
                 Text("There are no parameter groups.", "不支持参数组。"),
                 Text("Pass a flat list of parameters.", "请传入参数列表。"),
-            )
+            ),
         ],
+        exists="from 2.0",
     ),
     Clause(
         "utils.torch-style",
@@ -300,8 +276,8 @@ CLAUSES = (
             "`paddle.nn.utils.clip_grad_*` 遵循 PyTorch 的约定",
         ),
         Text(
-            "These functions of 2.6 and later work in place and ignore `need_clip`. `clip_grad_norm_` adds 1e-6 to the norm, returns the norm, and refuses `norm_type=3`. `clip_grad_value_` refuses a negative bound. They do not replace the classes number for number.",
-            "这两个函数从 2.6 起提供，原地修改梯度，并且忽略 `need_clip`。`clip_grad_norm_` 会给范数加上 1e-6，返回范数，不接受 `norm_type=3`；`clip_grad_value_` 不接受负的边界。用它们替换裁剪类，数值并不完全相同。",
+            "`clip_grad_norm_` came with 2.5, and `clip_grad_value_` with 2.6. Both work in place and ignore `need_clip`. `clip_grad_norm_` adds 1e-6 to the norm, returns the norm, and refuses `norm_type=3`. `clip_grad_value_` refuses a negative bound. They do not replace the classes number for number.",
+            "`clip_grad_norm_` 从 2.5 起提供，`clip_grad_value_` 从 2.6 起提供。两者都原地修改梯度，并且忽略 `need_clip`。`clip_grad_norm_` 会给范数加上 1e-6，返回范数，不接受 `norm_type=3`；`clip_grad_value_` 不接受负的边界。用它们替换裁剪类，数值并不完全相同。",
         ),
         [
             step(
@@ -326,5 +302,6 @@ CLAUSES = (
                 ("value-negative", _VALUE_, [-1], [[3], [4]], Raises()),
             )
         ],
+        exists="from 2.5",
     ),
 )

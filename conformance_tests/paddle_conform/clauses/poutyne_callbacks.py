@@ -37,6 +37,7 @@ CLAUSES = (
             _fit("small-norm", "ClipNorm", 1e-6, [[3e-7, 4e-7]], [[2e-7, 8e-7 / 3]]),
             _fit("value", "ClipValue", 3.5, [[3, -4]], [[3, -3.5]]),
         ],
+        exists="",
     ),
     Clause(
         "poutyne.accumulation",
@@ -49,5 +50,6 @@ CLAUSES = (
             _fit("norm", "ClipNorm", 1, [[3, 4]], [[0.075, 0.1]], batches_per_step=2),
             _fit("value", "ClipValue", 1, [[3, -4]], [[0.125, -0.125]], batches_per_step=2),
         ],
+        exists="",
     ),
 )

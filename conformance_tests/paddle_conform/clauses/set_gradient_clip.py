@@ -2,22 +2,8 @@
 
 from typing import Any
 
-from ..model import Case, Clause, Expectation, Json, Kind, Note, Raises, Text
-from ..releases import between
-from .building import (
-    FLUID_SGD,
-    NAN,
-    ONLY_20,
-    ONLY_33,
-    SGD,
-    UP_TO_17,
-    UP_TO_20,
-    UP_TO_26,
-    call,
-    make_clip,
-    parameters,
-    step,
-)
+from ..model import Case, Clause, Expectation, Gist, Json, Kind, Note, Raises, Text
+from .building import FLUID_SGD, NAN, SGD, call, make_clip, parameters, step
 from .static_graph import DECIDE_FIRST, EXEMPT, UNCLIPPED, USE_OPTIMIZER, applied
 
 _SETTERS = {
@@ -37,7 +23,7 @@ def _set(
     when: str = "before minimize",
     **options: Any,
 ) -> list[Case]:
-    """The same ``set_gradient_clip`` calls, under fluid's name and under the name in 2.6+."""
+    """The same ``set_gradient_clip`` calls, under fluid's name and under the name from 2.5."""
     cases = []
     own_limit = options.pop("own_limit", None)
     for generation, (setter, sgd) in _SETTERS.items():
@@ -59,7 +45,6 @@ def _set(
 
 
 _GLOBAL = [_setting("global")]
-_FROM_18_TO_26 = between("1.8.5", "2.6.2")
 
 CLAUSES = (
     Clause(
@@ -82,9 +67,13 @@ CLAUSES = (
         ],
         [
             Note(
-                UP_TO_20,
+                "up to 2.0",
                 Kind.BUG,
                 {"zero-gradient@*": applied(NAN, 1)},
+                Gist(
+                    ("A zero gradient under `set_gradient_clip` by norm", "NaN", "zero"),
+                    ("用 `set_gradient_clip` 按 L2 范数裁剪全零梯度", "得到 NaN", "保持为零"),
+                ),
                 Text(
                     "Clipping a zero gradient by norm puts NaN in the weights.",
                     "通过 L2 范数裁剪全零梯度，会使权重变成 NaN。",
@@ -93,7 +82,7 @@ CLAUSES = (
                 silent=True,
             ),
             Note(
-                ONLY_33,
+                "from 3.0",
                 Kind.BUG,
                 {
                     "global@*": UNCLIPPED,
@@ -102,6 +91,10 @@ CLAUSES = (
                     "nan@*": applied(NAN, 4),
                     "zero-gradient@*": applied(0, 4),
                 },
+                Gist(
+                    ("`set_gradient_clip`", "ignored", "applied"),
+                    ("`set_gradient_clip`", "被忽略", "会生效"),
+                ),
                 Text(
                     "In the default static mode the call is accepted, and nothing is clipped.",
                     "在默认的静态图模式下，调用不会报错，但不做任何裁剪。",
@@ -125,25 +118,45 @@ CLAUSES = (
         ],
         [
             Note(
-                (*UP_TO_17, *ONLY_33),
+                "up to 1.7, from 3.0",
                 Kind.API,
                 {"after-minimize@*": applied(3, 4, warned=False)},
+                Gist(
+                    ("`set_gradient_clip` after `minimize`", "passed over in silence", "warned of"),
+                    ("在 `minimize` 之后调用 `set_gradient_clip`", "没有提示", "给出警告"),
+                ),
                 Text(
                     "A call after `minimize` gives no warning.", "在 `minimize` 之后调用没有警告。"
                 ),
                 Text("Check the order of the calls yourself.", "请自行检查调用顺序。"),
             ),
             Note(
-                UP_TO_17,
+                "up to 1.7",
                 Kind.API,
                 {"optimizer-wins@*": Raises("build", "TypeError")},
+                Gist(
+                    (
+                        "`set_gradient_clip` beside an optimizer's `grad_clip`",
+                        "an error",
+                        "warned of",
+                    ),
+                    ("同时使用 `set_gradient_clip` 和优化器的 `grad_clip`", "会报错", "给出警告"),
+                ),
                 Text("Optimizers have no `grad_clip` argument.", "优化器没有 `grad_clip` 参数。"),
                 Text("Use `set_gradient_clip` alone.", "请只使用 `set_gradient_clip`。"),
             ),
             Note(
-                ONLY_33,
+                "from 3.0",
                 Kind.API,
                 {"optimizer-wins@*": applied(2, 2, warned=False)},
+                Gist(
+                    (
+                        "`set_gradient_clip` beside an optimizer's `grad_clip`",
+                        "passed over in silence",
+                        "warned of",
+                    ),
+                    ("同时使用 `set_gradient_clip` 和优化器的 `grad_clip`", "没有提示", "给出警告"),
+                ),
                 Text(
                     "The optimizer's clip wins with no warning.", "以优化器的设置为准，但没有警告。"
                 ),
@@ -185,9 +198,21 @@ CLAUSES = (
         ],
         [
             Note(
-                UP_TO_17,
+                "up to 1.7",
                 Kind.BUG,
                 {"first-only@*": UNCLIPPED, "last-only@*": applied(1, 1)},
+                Gist(
+                    (
+                        "`set_gradient_clip` with a `param_list`",
+                        "decided for all by the last name",
+                        "applied to that list",
+                    ),
+                    (
+                        "带 `param_list` 的 `set_gradient_clip`",
+                        "全部跟随名字排在最后的参数",
+                        "只作用于列表中的参数",
+                    ),
+                ),
                 Text(
                     "The parameter whose name sorts last decides: all are clipped if it is listed, and none if it is not.",
                     "结果由名字排在最后的参数决定：它在列表中则全部裁剪，否则都不裁剪。",
@@ -196,9 +221,21 @@ CLAUSES = (
                 silent=True,
             ),
             Note(
-                _FROM_18_TO_26,
+                "1.8 to 2.6",
                 Kind.BUG,
                 {"*-only@*": UNCLIPPED},
+                Gist(
+                    (
+                        "`set_gradient_clip` with a `param_list`",
+                        "ignored unless it lists every parameter",
+                        "applied to that list",
+                    ),
+                    (
+                        "带 `param_list` 的 `set_gradient_clip`",
+                        "未列出全部参数就不生效",
+                        "只作用于列表中的参数",
+                    ),
+                ),
                 Text(
                     "One parameter with no clip turns clipping off for all.",
                     "只要有一个参数没有设置裁剪，所有参数都不会被裁剪。",
@@ -207,9 +244,21 @@ CLAUSES = (
                 silent=True,
             ),
             Note(
-                UP_TO_26,
+                "up to 2.6",
                 Kind.BUG,
                 {"two-clips@*": applied(2, 2), "two-groups@*": applied(0.75, 1)},
+                Gist(
+                    (
+                        "`set_gradient_clip` with several clips or groups",
+                        "decided for all by the last name",
+                        "applied to each list",
+                    ),
+                    (
+                        "用 `set_gradient_clip` 设置多个裁剪对象或多个组",
+                        "全部跟随名字排在最后的参数",
+                        "各自生效",
+                    ),
+                ),
                 Text(
                     "With several clips or groups, that of the last name serves every parameter.",
                     "存在多个裁剪对象或多个组时，所有参数都使用名字排在最后的那个参数的设置。",
@@ -218,9 +267,13 @@ CLAUSES = (
                 silent=True,
             ),
             Note(
-                ONLY_33,
+                "from 3.0",
                 Kind.BUG,
                 {"*": Raises("build", "TypeError")},
+                Gist(
+                    ("`set_gradient_clip` with a `param_list`", "a `TypeError`", "accepted"),
+                    ("带 `param_list` 的 `set_gradient_clip`", "抛出 `TypeError`", "可以使用"),
+                ),
                 Text(
                     "A list of parameters raises `TypeError`.", "传入参数列表会抛出 `TypeError`。"
                 ),
@@ -244,9 +297,13 @@ CLAUSES = (
         ],
         [
             Note(
-                ("1.8.5",),
+                "1.8",
                 Kind.BUG,
                 {"function@*": applied(0.6, 0.8)},
+                Gist(
+                    ("A `need_clip` function under `set_gradient_clip`", "ignored", "honoured"),
+                    ("`set_gradient_clip` 下的 `need_clip` 函数", "被忽略", "会生效"),
+                ),
                 Text("The `need_clip` function is ignored.", "`need_clip` 函数被忽略。"),
                 Text(
                     "The optimizer's `grad_clip` honours it, so moving the clip there changes training.",
@@ -255,9 +312,21 @@ CLAUSES = (
                 silent=True,
             ),
             Note(
-                ("2.0.0", "2.6.2"),
+                "2.0 to 2.6",
                 Kind.BUG,
                 {"flag@*": applied(0.6, 0.8)},
+                Gist(
+                    (
+                        "`set_gradient_clip` with a `need_clip` flag",
+                        "a clip of every parameter",
+                        "a clip of the other parameters",
+                    ),
+                    (
+                        "`set_gradient_clip` 遇到 `need_clip` 标志位",
+                        "裁剪全部参数",
+                        "跳过不裁剪的参数",
+                    ),
+                ),
                 Text("The `need_clip` flag is ignored.", "`need_clip` 标志位被忽略。"),
                 Text(
                     "The optimizer's `grad_clip` honours it, so moving the clip there changes training.",
@@ -266,24 +335,56 @@ CLAUSES = (
                 silent=True,
             ),
             Note(
-                ONLY_33,
+                "from 3.0",
                 Kind.BUG,
                 {"flag@*": UNCLIPPED},
+                Gist(
+                    (
+                        "`set_gradient_clip` with a `need_clip` flag",
+                        "no clip at all",
+                        "a clip of the other parameters",
+                    ),
+                    (
+                        "`set_gradient_clip` 遇到 `need_clip` 标志位",
+                        "完全不裁剪",
+                        "跳过不裁剪的参数",
+                    ),
+                ),
                 Text("Nothing is clipped.", "不做任何裁剪。"),
                 USE_OPTIMIZER,
                 silent=True,
             ),
             Note(
-                (*UP_TO_17, "1.8.5"),
+                "up to 1.8",
                 Kind.API,
                 {"flag@*": Raises("build", "TypeError", "need_clip")},
+                Gist(
+                    (
+                        "`set_gradient_clip` with a `need_clip` flag",
+                        "a `TypeError`",
+                        "a clip of the other parameters",
+                    ),
+                    (
+                        "`set_gradient_clip` 遇到 `need_clip` 标志位",
+                        "抛出 `TypeError`",
+                        "跳过不裁剪的参数",
+                    ),
+                ),
                 Text("`ParamAttr` has no `need_clip`.", "`ParamAttr` 没有 `need_clip` 参数。"),
                 Text("The flag arrives in 2.0.", "该标志位从 2.0 开始提供。"),
             ),
             Note(
-                (*UP_TO_17, *ONLY_20),
+                "up to 1.7, 2.0 to 2.4",
                 Kind.API,
                 {"function@*": Raises("build", "TypeError", "need_clip")},
+                Gist(
+                    (
+                        "A `need_clip` function under `set_gradient_clip`",
+                        "a `TypeError`",
+                        "honoured",
+                    ),
+                    ("`set_gradient_clip` 下的 `need_clip` 函数", "抛出 `TypeError`", "会生效"),
+                ),
                 Text("The clips have no `need_clip`.", "裁剪类没有 `need_clip` 参数。"),
                 Text("The function exists in 1.8 only.", "该函数参数只存在于 1.8。"),
             ),

@@ -2,18 +2,8 @@
 
 from typing import Any
 
-from ..model import Clause, Kind, Note, Raises, Returns, Text
-from .building import (
-    FLUID_SGD,
-    NAN,
-    ONLY_20,
-    ONLY_33,
-    SGD,
-    UP_TO_17,
-    call,
-    make_clip,
-    step,
-)
+from ..model import Clause, Gist, Kind, Note, Raises, Returns, Text
+from .building import FLUID_SGD, NAN, SGD, call, clipped_step, make_clip, step
 
 
 def applied(first: float, second: float, **more: Any) -> Returns:
@@ -23,6 +13,7 @@ def applied(first: float, second: float, **more: Any) -> Returns:
 UNCLIPPED = applied(3, 4)
 EXEMPT = [{}, {"need_clip": False}]
 _BY_ATTR = {"gradient_clip": make_clip("1.8", "value")}
+_BY_NEW_ATTR = {"gradient_clip": make_clip("2.0", "value")}
 USE_OPTIMIZER = Text(
     "Give the clip to the optimizer: `grad_clip=`.", "请通过 `grad_clip=` 把裁剪对象传给优化器。"
 )
@@ -66,32 +57,53 @@ CLAUSES = (
                     ("zero-gradient", "norm", applied(0, 1), {"grads": [[0], [4]]}),
                 )
             ),
+            *(
+                clipped_step(name, "1.8", method, expect, mode="static", grads=grads)
+                for name, method, expect, grads in (
+                    ("value", "value", applied(1, 1), [[3], [4]]),
+                    ("norm", "norm", applied(1, 1), [[3], [4]]),
+                    ("nan", "global", applied(NAN, NAN), [[NAN], [4]]),
+                    ("zero-gradient", "norm", applied(0, 1), [[0], [4]]),
+                )
+            ),
         ],
         [
             Note(
-                UP_TO_17,
+                "up to 1.7",
                 Kind.API,
-                {"*@1.8": Raises("build", "TypeError")},
+                {"global@1.8": Raises("build", "TypeError")},
+                Gist(
+                    ("An optimizer's `grad_clip` in a static graph", "an error", "accepted"),
+                    ("静态图中优化器的 `grad_clip` 参数", "会报错", "可以使用"),
+                ),
                 Text("Optimizers have no `grad_clip` argument.", "优化器没有 `grad_clip` 参数。"),
                 Text("Use `set_gradient_clip`.", "请使用 `set_gradient_clip`。"),
             ),
             Note(
-                ONLY_20,
+                "1.8 to 2.0",
                 Kind.BUG,
-                {"zero-gradient@2.0": applied(NAN, 1)},
+                {"zero-gradient@*": applied(NAN, 1)},
+                Gist(
+                    ("A zero gradient clipped by norm in a static graph", "NaN", "zero"),
+                    ("静态图中按 L2 范数裁剪全零梯度", "得到 NaN", "保持为零"),
+                ),
                 Text(
                     "Clipping a zero gradient by norm puts NaN in the weights.",
                     "通过 L2 范数裁剪全零梯度，会使权重变成 NaN。",
                 ),
                 Text(
-                    "Clip by the global norm, or move to 2.6.", "请改用全局范数裁剪，或升级到 2.6。"
+                    "Clip by the global norm, or move to 2.1.", "请改用全局范数裁剪，或升级到 2.1。"
                 ),
                 silent=True,
             ),
             Note(
-                ONLY_33,
+                "from 3.0",
                 Kind.BUG,
                 {"value@2.0": Raises("apply", "NotImplementedError")},
+                Gist(
+                    ("`ClipGradByValue` in a static graph", "an error", "applied"),
+                    ("静态图中的 `ClipGradByValue`", "会报错", "会生效"),
+                ),
                 Text(
                     "`ClipGradByValue` raises `NotImplementedError`.",
                     "`ClipGradByValue` 抛出 `NotImplementedError`。",
@@ -122,9 +134,13 @@ CLAUSES = (
         ],
         [
             Note(
-                UP_TO_17,
+                "up to 1.7",
                 Kind.BUG,
                 {"*": applied(3, 4, warned=False)},
+                Gist(
+                    ("`minimize(grad_clip=)` in a static graph", "ignored", "a `TypeError`"),
+                    ("静态图中的 `minimize(grad_clip=)`", "被忽略", "抛出 `TypeError`"),
+                ),
                 Text(
                     "The argument is accepted and ignored: nothing is clipped.",
                     "该参数会被接受但直接忽略，不做任何裁剪。",
@@ -134,7 +150,7 @@ CLAUSES = (
                     "这样的模型实际上是在没有裁剪的情况下训练的。把裁剪移到优化器上会改变训练结果。",
                 ),
                 silent=True,
-            )
+            ),
         ],
     ),
     Clause(
@@ -145,19 +161,32 @@ CLAUSES = (
             "在 1.6 和 1.7 中，参数可以指定自己的裁剪对象。它只在静态图中生效，动态图会忽略它。",
         ),
         [
-            step(name, call(FLUID_SGD, 1.0), expect, mode=mode, attrs=attrs, paddle_only=True)
-            for name, mode, attrs, expect in (
-                ("all", "static", [_BY_ATTR, _BY_ATTR], applied(1, 1)),
-                ("first-only", "static", [_BY_ATTR, {}], applied(1, 4)),
-                ("last-only", "static", [{}, _BY_ATTR], applied(3, 1)),
-                ("dygraph", "dygraph", [_BY_ATTR, _BY_ATTR], UNCLIPPED),
+            step(name, call(api, 1.0), expect, mode=mode, attrs=attrs, paddle_only=True)
+            for name, api, mode, attrs, expect in (
+                ("all", FLUID_SGD, "static", [_BY_ATTR, _BY_ATTR], applied(1, 1)),
+                ("first-only", FLUID_SGD, "static", [_BY_ATTR, {}], applied(1, 4)),
+                ("last-only", FLUID_SGD, "static", [{}, _BY_ATTR], applied(3, 1)),
+                ("dygraph", FLUID_SGD, "dygraph", [_BY_ATTR, _BY_ATTR], UNCLIPPED),
+                ("all@2.0", SGD, "static", [_BY_NEW_ATTR, _BY_NEW_ATTR], applied(1, 1)),
             )
         ],
         [
             Note(
-                UP_TO_17,
+                "up to 1.7",
                 Kind.BUG,
                 {"first-only": UNCLIPPED, "last-only": applied(1, 1)},
+                Gist(
+                    (
+                        "`ParamAttr(gradient_clip=)` on some parameters",
+                        "decided for all by the last name",
+                        "applied to those",
+                    ),
+                    (
+                        "只对部分参数设置 `ParamAttr(gradient_clip=)`",
+                        "全部跟随名字排在最后的参数",
+                        "只作用于这些参数",
+                    ),
+                ),
                 Text(
                     "The parameter whose name sorts last decides for all.",
                     "所有参数都跟随名字排在最后的那个参数的设置。",
@@ -166,9 +195,13 @@ CLAUSES = (
                 silent=True,
             ),
             Note(
-                ("1.8.5", "2.0.0"),
+                "from 1.8",
                 Kind.API,
                 {"*": Raises("build", "TypeError", "gradient_clip")},
+                Gist(
+                    ("`ParamAttr(gradient_clip=)`", "a `TypeError`", "accepted"),
+                    ("`ParamAttr(gradient_clip=)`", "抛出 `TypeError`", "可以使用"),
+                ),
                 Text(
                     "`ParamAttr` raises `TypeError` for `gradient_clip`.",
                     "向 `ParamAttr` 传入 `gradient_clip` 会抛出 `TypeError`。",

@@ -1,9 +1,9 @@
 """``SyncBatchNorm`` on one process."""
 
-from ..model import Clause, Kind, Note, Raises, Returns, Text
+from ..model import Clause, Gist, Kind, Note, Raises, Returns, Text
 from .batch_norm import BY_BATCH, BY_RUNNING, LAYOUTS, X, trained
 from .batch_norm_state import KEYS
-from .building import FROM_20, ONLY_20, SYNC, batch_norm, call
+from .building import SYNC, batch_norm, call
 
 CLAUSES = (
     Clause(
@@ -26,6 +26,7 @@ CLAUSES = (
                 "evaluation", call(SYNC, 1), X, BY_RUNNING, mode="eval", needs_gpu_kernel=True
             ),
         ],
+        exists="from 2.0",
     ),
     Clause(
         "sync-batch-norm.on-cpu",
@@ -40,16 +41,21 @@ CLAUSES = (
         ],
         [
             Note(
-                FROM_20,
+                "from 2.0",
                 Kind.API,
                 {"*": Raises("apply", "RuntimeError", "sync_batch_norm")},
+                Gist(
+                    ("`SyncBatchNorm` on a CPU", "an error", "computed"),
+                    ("CPU 上的 `SyncBatchNorm`", "会报错", "可以计算"),
+                ),
                 Text(
                     "The layer can be built, but its forward pass raises in both modes: there is no CPU kernel.",
                     "该层可以构造，但没有 CPU kernel，训练和评估模式下的前向计算都会报错。",
                 ),
                 Text("Convert a model only when it runs on GPUs.", "请只在使用 GPU 时才转换模型。"),
-            )
+            ),
         ],
+        exists="from 2.0",
     ),
     Clause(
         "sync-batch-norm.constructor",
@@ -86,15 +92,20 @@ CLAUSES = (
         ],
         [
             Note(
-                ONLY_20,
+                "2.0",
                 Kind.BUG,
                 {"name": Returns(use_global_stats="n")},
+                Gist(
+                    ("`SyncBatchNorm`'s `name`", "taken for `use_global_stats`", "only a name"),
+                    ("`SyncBatchNorm` 的 `name`", "被当作 `use_global_stats`", "只用于命名"),
+                ),
                 Text(
                     "`name` is stored as `use_global_stats`, and names nothing.",
                     "`name` 被误存为 `use_global_stats`，起不到命名的作用。",
                 ),
                 Text("Leave `name` out.", "请不要传入 `name`。"),
-            )
+            ),
         ],
+        exists="from 2.0",
     ),
 )

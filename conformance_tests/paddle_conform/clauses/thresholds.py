@@ -1,12 +1,12 @@
 """Thresholds at and beyond the edge of sense."""
 
-from ..model import Clause, Kind, Note, Raises, Returns, Text
-from .building import ALL, FROM_20, INF, NAN, each_generation
+from ..model import Clause, Gist, Kind, Note, Raises, Returns, Text
+from .building import INF, NAN, each_generation
 
 _GRADS = [[3, 4]]
 _AT_ONCE = Raises("build")
 _NANS, _ZEROS = Returns(grads=[[NAN, NAN]]), Returns(grads=[[0, 0]])
-_GIVES_ZEROS, _GIVES_NAN = ("1.7.2", "1.8.5"), ("1.6.1", *FROM_20)
+_GIVES_ZEROS, _GIVES_NAN = "1.7 to 1.8", "1.6, from 2.0"
 _CHECK = Text(
     "Check a threshold that comes from a configuration before you use it.",
     "阈值来自配置时，请先检查再使用。",
@@ -39,9 +39,17 @@ CLAUSES = (
         ],
         [
             Note(
-                ALL,
+                "all",
                 Kind.API,
                 {"bounds-*": Raises("apply"), "norm-*": Raises("apply")},
+                Gist(
+                    (
+                        "A bad pair of bounds, or a bad limit for one tensor",
+                        "refused at the first step",
+                        "refused when built",
+                    ),
+                    ("不合法的上下界或单个 Tensor 的范数阈值", "到执行裁剪才报错", "在构造时报错"),
+                ),
                 Text(
                     "Bad pairs of bounds, and bad limits for each tensor's norm, raise only when the clip is applied.",
                     "上下界不合法或单个 Tensor 的范数阈值不合法时，要到执行裁剪才报错。",
@@ -49,9 +57,17 @@ CLAUSES = (
                 _CHECK,
             ),
             Note(
-                ALL,
+                "all",
                 Kind.BUG,
                 {"global-negative@*": Returns(grads=[[-0.6, -0.8]])},
+                Gist(
+                    (
+                        "A negative global limit",
+                        "a reversal of every gradient",
+                        "refused when built",
+                    ),
+                    ("全局范数阈值为负数", "使所有梯度反向", "在构造时报错"),
+                ),
                 Text(
                     "A negative global limit reverses the sign of every gradient.",
                     "全局范数阈值为负数时，所有梯度的符号都会反转。",
@@ -66,6 +82,14 @@ CLAUSES = (
                 _GIVES_ZEROS,
                 Kind.BUG,
                 {"global-nan@*": _ZEROS},
+                Gist(
+                    (
+                        "Gradients under a global limit of NaN",
+                        "zero",
+                        "never reached, as the limit is refused",
+                    ),
+                    ("全局范数阈值为 NaN 时", "梯度全部变为 0", "在构造时报错"),
+                ),
                 Text(
                     "A global limit of NaN makes every gradient 0.",
                     "全局范数阈值为 NaN 时，所有梯度都变为 0。",
@@ -77,6 +101,14 @@ CLAUSES = (
                 _GIVES_NAN,
                 Kind.BUG,
                 {"global-nan@*": _NANS},
+                Gist(
+                    (
+                        "Gradients under a global limit of NaN",
+                        "NaN",
+                        "never reached, as the limit is refused",
+                    ),
+                    ("全局范数阈值为 NaN 时", "梯度全部变为 NaN", "在构造时报错"),
+                ),
                 Text(
                     "A global limit of NaN makes every gradient NaN.",
                     "全局范数阈值为 NaN 时，所有梯度都变为 NaN。",
@@ -97,9 +129,13 @@ CLAUSES = (
         ],
         [
             Note(
-                ALL,
+                "all",
                 Kind.BUG,
                 {"norm@*": _NANS},
+                Gist(
+                    ("Gradients under an infinite limit on their own norm", "NaN", "unchanged"),
+                    ("L2 范数阈值为无穷大时的梯度", "变为 NaN", "保持不变"),
+                ),
                 Text("Clipping by norm gives NaN.", "通过 L2 范数裁剪得到 NaN。"),
                 _NO_CLIP,
                 silent=True,
@@ -108,6 +144,10 @@ CLAUSES = (
                 _GIVES_ZEROS,
                 Kind.BUG,
                 {"global@*": _ZEROS},
+                Gist(
+                    ("Gradients under an infinite global limit", "zero", "unchanged"),
+                    ("全局范数阈值为无穷大时的梯度", "变为 0", "保持不变"),
+                ),
                 Text("Clipping by the global norm gives zeros.", "通过全局范数裁剪得到全零。"),
                 _NO_CLIP,
                 silent=True,
@@ -116,6 +156,10 @@ CLAUSES = (
                 _GIVES_NAN,
                 Kind.BUG,
                 {"global@*": _NANS},
+                Gist(
+                    ("Gradients under an infinite global limit", "NaN", "unchanged"),
+                    ("全局范数阈值为无穷大时的梯度", "变为 NaN", "保持不变"),
+                ),
                 Text("Clipping by the global norm gives NaN.", "通过全局范数裁剪得到 NaN。"),
                 _NO_CLIP,
                 silent=True,
@@ -135,16 +179,20 @@ CLAUSES = (
         ],
         [
             Note(
-                ALL,
+                "all",
                 Kind.BUG,
                 {"zero-gradient@*": _NANS},
+                Gist(
+                    ("A zero gradient under a global limit of 0", "NaN", "zero"),
+                    ("全局范数阈值为 0 时的全零梯度", "变为 NaN", "保持为零"),
+                ),
                 Text(
                     "If the gradients are zero too, the result is NaN.",
                     "如果梯度也全为零，结果是 NaN。",
                 ),
                 _NO_CLIP,
                 silent=True,
-            )
+            ),
         ],
     ),
 )

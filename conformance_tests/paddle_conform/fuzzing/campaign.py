@@ -4,11 +4,12 @@ from argparse import Namespace
 from collections import Counter
 from dataclasses import dataclass
 
-from .. import progress, spelling, targets
 from ..clauses import CLAUSES
 from ..errors import CannotRun
 from ..judge import close, fuzz_tolerance
 from ..model import Json, Returns, Target
+from ..reports import progress, spelling
+from ..targets import choosing
 from .trials import Trial, draw
 
 
@@ -17,14 +18,17 @@ class Duel:
     sides: tuple[Target, Target]
 
     def outcomes(self, trial: Trial) -> list[Json]:
-        found = [side.outcome(trial.case(str(side.identity.held_to))) for side in self.sides]
+        found = [side.outcome(trial.case(side.identity.held_to)) for side in self.sides]
         for side, outcome in zip(self.sides, found, strict=True):
-            if outcome["status"] not in ("values", "raised", "crashed"):
+            if outcome["status"] == "fault":
                 raise CannotRun(f"{side.identity.name} cannot run a trial: {outcome['reason']}")
         return found
 
-    def disagree(self, trial: Trial) -> bool:
+    def disagree(self, trial: Trial) -> bool | None:
+        """None if a side cannot be asked, as when an adapter lacks the method."""
         one, other = self.outcomes(trial)
+        if not {one["status"], other["status"]} <= {"values", "raised", "crashed"}:
+            return None
         if one["status"] != "values" or other["status"] != "values":
             return bool(one["status"] != other["status"])
         tolerance = fuzz_tolerance(trial.case("").request)
@@ -57,7 +61,7 @@ def _show(duel: Duel, trial: Trial, heading: str) -> None:
     print(heading)
     shown = Returns(**dict.fromkeys(trial.compared))
     for side, outcome in zip(duel.sides, duel.outcomes(trial), strict=True):
-        print(f"  > {spelling.request(trial.case(str(side.identity.held_to)).request)}")
+        print(f"  > {spelling.request(trial.case(side.identity.held_to).request)}")
         print(f"    {side.identity.name} -> {spelling.outcome(outcome, shown)}")
     print(flush=True)
 
@@ -65,8 +69,10 @@ def _show(duel: Duel, trial: Trial, heading: str) -> None:
 def campaign(duel: Duel, seed: int, cases: int) -> int:
     counts: Counter[str | None] = Counter()
     seen = set()
+    skipped = 0
     for number in progress.shown(range(cases), "fuzz"):
-        if not duel.disagree(trial := draw(seed, number)):
+        if not (answer := duel.disagree(trial := draw(seed, number))):
+            skipped += answer is None
             continue
         clause = duel.explanation(small := duel.shrunk(trial))
         counts[clause] += 1
@@ -74,17 +80,24 @@ def campaign(duel: Duel, seed: int, cases: int) -> int:
             seen.add(key)
             verdict = f"KNOWN ({clause})" if clause else "NEW"
             _show(duel, small, f"{verdict}: trial {number} of seed {seed}, made smaller")
+    if skipped == cases:
+        raise CannotRun(
+            "nothing was compared: fuzz needs a clipping method or batch_norm on both sides"
+        )
     known = ", ".join(f"{count} by {clause}" for clause, count in counts.items() if clause)
     print(
-        f"{cases} trials: {cases - counts.total()} agree, {counts[None]} disagree unexplained"
+        f"{cases} trials: {cases - skipped - counts.total()} agree, "
+        f"{counts[None]} disagree unexplained"
+        + (f", {skipped} could not be put to an adapter" if skipped else "")
         + (f"; explained: {known}" if known else "")
     )
     return 1 if counts[None] else 0
 
 
 def run(options: Namespace) -> int:
+    given = options.python, options.timeout, options.like
     with (
-        targets.live_or_reference(options.first, options.timeout) as first,
-        targets.live_or_reference(options.second, options.timeout) as second,
+        choosing.live_by_name(options.first, *given) as first,
+        choosing.live_by_name(options.second, *given) as second,
     ):
         return campaign(Duel((first, second)), options.seed, options.cases)

@@ -53,10 +53,11 @@ class ClipTrial:
         both_bounds = method == "value" and random.random() < 0.7
         return cls(method, (low, high) if both_bounds else high, tuple(grads))
 
-    def case(self, release: str) -> Case:
-        generation = {"1.6.1": "1.7", "1.7.2": "1.7", "1.8.5": "1.8"}.get(release, "2.0")
+    def case(self, release: str | None) -> Case:
         grads = [None if grad is None else plain(grad) for grad in self.grads]
-        clip = building.make_clip(generation, self.method, self.limit)
+        if release is None:  # An adapter takes arrays only.
+            grads = [grad for grad in grads if grad is not None] or grads
+        clip = building.make_clip(building.generation_of(release), self.method, self.limit)
         return building.clip("fuzz", clip, grads, Returns(grads=None))
 
     def smaller(self) -> Iterator["ClipTrial"]:
@@ -119,10 +120,10 @@ class BatchNormTrial:
             channels_last=random.random() < 0.4,
         )
 
-    def case(self, release: str) -> Case:
+    def case(self, release: str | None) -> Case:
         layout = "NHWC" if self.channels_last else "NCHW"
         settings = {"momentum": self.momentum, "epsilon": self.epsilon}
-        if release in building.UP_TO_18:
+        if building.generation_of(release) != "2.0":
             api, keyword = building.FLUID_BATCH_NORM, "data_layout"
         else:
             api, keyword = f"paddle.nn.BatchNorm{max(1, self.x.ndim - 2)}D", "data_format"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from typing import Any
 
 from .framework import Framework
@@ -42,6 +43,10 @@ def step(target: Framework, request: Json) -> Json:
     """Give each weight its gradient through a backward pass, then take one optimizer step."""
     for api in request["requires"]:
         target.resolve(api)
+    if "needs_keyword" in request:
+        optimizer_class = target.resolve(request["optimizer"]["api"])
+        if request["needs_keyword"] not in inspect.signature(optimizer_class).parameters:
+            raise Absent(f"in this release optimizers have no {request['needs_keyword']}")
     if request["mode"] == "static":
         return target.static_step(request)
     with target.eager():
@@ -55,6 +60,7 @@ def step(target: Framework, request: Json) -> Json:
         given = target.argument(request.get("groups"), parameters) or parameters
         keyword = "parameter_list" if is_fluid else "parameters"
         optimizer = target.build(request["optimizer"], parameters, **{keyword: given})
+        positional = target.argument(request.get("minimize_args", []), parameters)
         keywords = target.argument(request.get("minimize", {}), parameters)
 
         loss = _backward(target, parameters, request["grads"])
@@ -62,7 +68,10 @@ def step(target: Framework, request: Json) -> Json:
         if "before_step" in request:
             returned = target.build(request["before_step"], parameters)
         with stage("apply"):
-            optimizer.minimize(loss, **keywords) if is_fluid else optimizer.step()
+            if is_fluid or positional or keywords:
+                optimizer.minimize(loss, *positional, **keywords)
+            else:
+                optimizer.step()
         values = {
             "weights": [target.read(parameter) for parameter in parameters],
             "grads_after": [target.grad_of(parameter) for parameter in parameters],

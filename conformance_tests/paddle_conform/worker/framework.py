@@ -15,9 +15,20 @@ from .outcomes import Absent, Json, stage
 def tensor_spec(spec: Any) -> Json:
     """A tensor in a request: nested lists of float32, or a mapping with ``values``.
 
-    The mapping may add a ``dtype``, or ``rows`` for a sparse gradient with one value per row.
+    The mapping may add a ``dtype``, the ``shape`` of an empty batch, or ``rows`` for a sparse
+    gradient with one value per row.
     """
     return {"dtype": "float32", **(spec if isinstance(spec, dict) else {"values": spec})}
+
+
+def array_of(spec: Json) -> Any:
+    array = np.array(spec["values"], spec["dtype"])
+    return array.reshape(spec.get("shape", array.shape))
+
+
+def call_of(api: str, *args: Any, **kwargs: Any) -> Json:
+    """A call in a request."""
+    return {"api": api, "args": list(args), "kwargs": kwargs}
 
 
 def plain(values: Any) -> Any:
@@ -64,6 +75,7 @@ def guarded(*guards: ContextManager[object]) -> Iterator[None]:
 class Framework(ABC):
     layer_class: Any
     layer_list_class: Any
+    sequential: Any
 
     @abstractmethod
     def resolve(self, api: str) -> Any:
@@ -114,8 +126,13 @@ class Framework(ABC):
     @abstractmethod
     def count_forward_hooks(self, layer: Any) -> int: ...
 
-    def require_gpu_kernel(self) -> None:  # noqa: B027
-        """Raises NotRun where ``SyncBatchNorm`` cannot compute on the device in use."""
+    @abstractmethod
+    def require_sync(self, ranks: int) -> None:
+        """Raises NotRun unless ``SyncBatchNorm`` can compute here, on that many ranks."""
+
+    @abstractmethod
+    def join(self, rank: int, size: int, meeting: Json) -> None:
+        """Become one rank of a group. ``meeting`` has free ``ports`` and an empty ``folder``."""
 
     def static_step(self, request: Json) -> Json:
         raise Absent("there is no static graph")

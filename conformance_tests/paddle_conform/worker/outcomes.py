@@ -20,6 +20,14 @@ class NotRun(Exception):
     """The target may have the API, but it cannot be run here."""
 
 
+class NotAsked(Exception):
+    """The case cannot be put to this target, so nothing is known of its answer."""
+
+
+class BrokenProtocol(Exception):
+    """An adapter does not take or return what the manual says."""
+
+
 class _Raised(Exception):
     def __init__(self, stage_name: str, error: BaseException) -> None:
         self.outcome = {
@@ -28,14 +36,17 @@ class _Raised(Exception):
             "type": type(error).__name__,
             "message": summary(str(error)),
         }
+        if stage_name == "any":
+            frame = traceback.extract_tb(error.__traceback__)[-1]
+            self.outcome["at"] = f"{os.path.basename(frame.filename)}:{frame.lineno}"
 
 
 @contextmanager
 def stage(name: str) -> Iterator[None]:
-    """Surround a call into the target: "input", "build", "apply" or "backward"."""
+    """Surround a call into the target: "input", "build", "apply", "backward" or "any"."""
     try:
         yield
-    except (Absent, NotRun, _Raised):
+    except (Absent, NotRun, NotAsked, _Raised):
         raise
     except Exception as error:
         raise _Raised(name, error) from error
@@ -50,6 +61,10 @@ def outcome_of(run: Callable[[], Json]) -> Json:
         return {"status": "absent", "reason": str(absent)}
     except NotRun as not_run:
         return {"status": "not run", "reason": str(not_run)}
+    except NotAsked as not_asked:
+        return {"status": "not asked", "reason": str(not_asked)}
+    except BrokenProtocol as broken:
+        return {"status": "fault", "reason": str(broken)}
     except Exception:
         return {"status": "fault", "reason": traceback.format_exc()}
 

@@ -1,40 +1,21 @@
-"""Real Paddle, 1.6 to 3.3."""
+"""Real Paddle as a target: its identity, its static graph, and its group of processes."""
 
 from __future__ import annotations
 
-import inspect
+import os
 import platform
 import sys
-from typing import Any, ContextManager, Sequence
 
 import numpy as np
 
 from . import requests, static_graph
-from .framework import Framework, find, guarded, plain, tensor_spec
-from .outcomes import Absent, Json, NotRun, stage
+from .framework import find
+from .outcomes import Json, NotRun
+from .paddle_dygraph import PaddleDygraph
 
 
-class RealPaddle(Framework):
-    def __init__(self, device: str) -> None:
-        self.paddle = find("paddle")
-        self.has_fluid = not hasattr(self.paddle, "base")
-        self.is_2x = hasattr(self.paddle, "enable_static")
-        self.base = find("paddle.fluid" if self.has_fluid else "paddle.base")
-        self.device = device
-        if device == "cpu":
-            self.place = self.base.CPUPlace()
-        elif self.is_2x:
-            self.place = self.paddle.set_device(device.replace("cuda", "gpu"))
-        elif device in ("gpu", "cuda") and self.base.core.get_cuda_device_count():
-            self.place = self.base.CUDAPlace(0)
-        else:
-            raise ValueError(f"this Paddle has no device {device!r}")
-        self.layer_class = self.paddle.nn.Layer if self.is_2x else self.base.dygraph.Layer
-        self.layer_list_class = self.paddle.nn.LayerList if self.is_2x else None
-
+class RealPaddle(PaddleDygraph):
     def answer(self, request: Json) -> Json:
-        if request.get("cpu_only") and self.device != "cpu":
-            return {"status": "not run", "reason": "the case is about the CPU"}
         return requests.answer(self, request)
 
     def provenance(self) -> Json:
@@ -46,130 +27,56 @@ class RealPaddle(Framework):
             "platform": f"{sys.platform}-{platform.machine()}",
         }
 
-    def resolve(self, api: str) -> Any:
-        return find(api)
-
-    def build(self, call: Json, known: Sequence[Any] = (), **more: Any) -> Any:
-        # 1.6 alone wants a scope name before a layer's arguments, and no parameter list.
-        accepted = inspect.signature(self.resolve(call["api"])).parameters
-        if next(iter(accepted), None) == "name_scope":
-            call = {**call, "args": ["layer", *call["args"]]}
-        if "parameter_list" not in accepted:
-            more.pop("parameter_list", None)
-        return super().build(call, known, **more)
-
-    def eager(self) -> ContextManager[object]:
-        # A new tracer each time: up to 2.0, eval() on one layer switches the whole tracer.
-        return guarded(self.base.dygraph.guard(self.place), self.base.unique_name.guard())
-
-    def require_gpu_kernel(self) -> None:
-        if self.device == "cpu":
-            raise NotRun("Paddle's SyncBatchNorm needs a GPU")
-
     def static_step(self, request: Json) -> Json:
         return static_graph.step(self, request)
 
-    def tensor(self, spec: Any, requires_grad: bool = False) -> Any:
-        spec = tensor_spec(spec)
-        if "rows" in spec:
-            return self._sparse_gradient(spec["rows"], spec["values"])
-        if spec["dtype"] == "bfloat16" and self.has_fluid:
-            raise Absent("there is no bfloat16")
-        with stage("input"):
-            if spec["dtype"] == "bfloat16":
-                tensor = self.tensor(spec["values"]).astype("bfloat16")
-            else:
-                array = np.array(spec["values"], spec["dtype"])
-                convert = self.paddle.to_tensor if self.is_2x else self.base.dygraph.to_variable
-                tensor = convert(array)
-        tensor.stop_gradient = not requires_grad
-        return tensor
+    def require_sync(self, ranks: int) -> None:
+        if self._kind == "cpu":
+            if not self._has_sync_kernel():
+                raise NotRun("Paddle's SyncBatchNorm needs a GPU for each rank")
+        elif ranks > 1 and self._device_count() < ranks:
+            raise NotRun(f"it needs {ranks} devices, and there are {self._device_count()}")
 
-    def _sparse_gradient(self, rows: list[int], values: list[float]) -> Any:
-        """Paddle makes these only in the backward pass of a sparse embedding."""
-        height = max(rows) + 1
-        if self.is_2x:
-            table = self.build(_call("paddle.nn.Embedding", height, 1, sparse=True))
+    def join(self, rank: int, size: int, meeting: Json) -> None:
+        """Set the variables that ``paddle.distributed.launch`` would, for one machine."""
+        endpoints = [f"127.0.0.1:{port}" for port in meeting["ports"]]
+        os.environ.update(
+            PADDLE_TRAINER_ID=str(rank),
+            PADDLE_TRAINERS_NUM=str(size),
+            PADDLE_CURRENT_ENDPOINT=endpoints[rank],
+            PADDLE_TRAINER_ENDPOINTS=",".join(endpoints[:size]),
+            PADDLE_MASTER=endpoints[size],
+        )
+        # Older releases meet over HTTP, which a proxy would intercept.
+        for name in ("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"):
+            os.environ.pop(name, None)
+        if self._kind == "cpu":
+            os.environ["PADDLE_DISTRI_BACKEND"] = "gloo"
         else:
-            table = self.build(_call("paddle.fluid.dygraph.Embedding", [height, 1], is_sparse=True))
-        ids = self.tensor({"values": [[row] for row in rows], "dtype": "int64"})
-        with stage("input"):
-            found = table(ids)
-            weights = self.tensor(np.reshape(values, found.shape).tolist())
-            self.total(found * weights).backward()
-            weight = table.parameters()[0]
-            return (
-                weight._grad_ivar() if hasattr(weight, "_grad_ivar") else weight._ivar._grad_ivar()
-            )
+            os.environ[f"FLAGS_selected_{self._kind}s"] = str(rank)
+            self.place = self.paddle.set_device(f"{self._kind}:{rank}")
+        self.paddle.distributed.init_parallel_env()
+        if self.paddle.distributed.get_world_size() != size:
+            raise RuntimeError(f"Paddle did not form a group of {size} processes")
+        # From 2.6 the first collective makes the communicator, which the layer only looks up.
+        self.paddle.distributed.barrier()
 
-    def parameter(self, name: str, values: Any, attr: Json) -> Any:
-        array = np.array(values, "float32")
-        owner = self.layer_class("owner")
-        attr_object = self.param_attr(name, array, attr)
-        return owner.create_parameter(attr=attr_object, shape=list(array.shape), dtype="float32")
+    @property
+    def _kind(self) -> str:
+        return self.device.replace("cuda", "gpu").partition(":")[0]
 
-    def param_attr(self, name: str, array: Any, attr: Json) -> Any:
-        if self.has_fluid:
-            initializer = self.base.initializer.NumpyArrayInitializer(array)
-        else:
-            initializer = self.paddle.nn.initializer.Assign(array)
-        api = "paddle.fluid.ParamAttr" if self.has_fluid else "paddle.ParamAttr"
-        return self.build(_call(api, **attr), name=name, initializer=initializer)
+    def _device_count(self) -> int:
+        if self._kind == "gpu":
+            return int(self.base.core.get_cuda_device_count())
+        if self._kind == "xpu":
+            return int(self.base.core.get_xpu_device_count())
+        return int(self.base.core.get_custom_device_count(self._kind))
 
-    def read(self, tensor: Any) -> Any:
-        kinds = self.base.core.VarDesc.VarType
-        if getattr(tensor, "type", None) == kinds.SELECTED_ROWS:
-            sparse = tensor.value().get_selected_rows() if self.has_fluid else None
-            rows = sparse.rows() if sparse else tensor.rows()
-            values = np.array(sparse.get_tensor()) if sparse else tensor.numpy()
-            dense = np.zeros((max(rows) + 1, *values.shape[1:]), values.dtype)
-            np.add.at(dense, rows, values)
-            return plain(dense)
-        if self.dtype_of(tensor) == "bfloat16":
-            tensor = tensor.astype("float32")
-        return plain(tensor.numpy())
-
-    def dtype_of(self, tensor: Any) -> str:
-        name = str(tensor.dtype).split(".")[-1].lower()
-        return name.replace("fp", "float").replace("bf16", "bfloat16")
-
-    def grad_of(self, tensor: Any) -> Any:
-        if tensor.stop_gradient:
-            return None
-        if not self.has_fluid:
-            return None if tensor.grad is None else self.read(tensor.grad)
-        try:
-            gradient = tensor.gradient()
-        except ValueError:  # How 1.6 and 1.7 say that there is none.
-            return None
-        return None if gradient is None else plain(gradient)
-
-    def total(self, tensor: Any) -> Any:
-        return self.paddle.sum(tensor) if self.is_2x else self.base.layers.reduce_sum(tensor)
-
-    def assign(self, tensor: Any, values: Any) -> None:
-        tensor.set_value(np.array(values, "float32"))
-
-    def descend(self, loss: Any, parameters: list[Any]) -> None:
-        with stage("backward"):
-            if self.is_2x:
-                self.paddle.optimizer.SGD(1.0, parameters=parameters).step()
-            else:
-                sgd = _call("paddle.fluid.optimizer.SGDOptimizer", 1.0)
-                self.build(sgd, parameter_list=parameters).minimize(loss)
-
-    def freeze(self, parameter: Any) -> None:
-        parameter.stop_gradient = True
-
-    def is_frozen(self, parameter: Any) -> bool:
-        return bool(parameter.stop_gradient)
-
-    def add_forward_hook(self, layer: Any) -> None:
-        layer.register_forward_post_hook(lambda *arguments: None)
-
-    def count_forward_hooks(self, layer: Any) -> int:
-        return len(layer._forward_post_hooks)
-
-
-def _call(api: str, *args: Any, **kwargs: Any) -> Json:
-    return {"api": api, "args": list(args), "kwargs": kwargs}
+    def _has_sync_kernel(self) -> bool:
+        """No stock release has one for the CPU, but another build may."""
+        with self.eager():
+            try:
+                self.paddle.nn.SyncBatchNorm(1)(self.tensor([[0], [4]]))
+            except RuntimeError:
+                return False
+        return True

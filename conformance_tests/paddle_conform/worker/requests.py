@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 from typing import Callable
 
-from . import clipping, layers
+from . import clipping, conversion, layers
 from .framework import Framework
 from .outcomes import Json, outcome_of, stage
 
@@ -29,6 +29,19 @@ def describe(target: Framework, request: Json) -> Json:
             return {"text": str(built), "class": type(built).__name__}
 
 
+def can_synchronize(target: Framework, request: Json) -> Json:
+    """Asked of one process, before a process is started for each rank."""
+    for api in request["requires"]:
+        target.resolve(api)
+    target.require_sync(request["size"])
+    return {}
+
+
+def join(target: Framework, request: Json) -> Json:
+    target.join(request["rank"], request["size"], request["meeting"])
+    return {}
+
+
 _KINDS: dict[str, Callable[[Framework, Json], Json]] = {
     "signature": signature,
     "describe": describe,
@@ -36,7 +49,10 @@ _KINDS: dict[str, Callable[[Framework, Json], Json]] = {
     "step": clipping.step,
     "poutyne_fit": lambda target, request: target.poutyne_fit(request),
     "batch_norm": layers.batch_norm,
-    "convert": layers.convert,
+    "convert": conversion.convert,
+    "can_synchronize": can_synchronize,
+    "join": join,
+    "rank": layers.rank,
 }
 
 

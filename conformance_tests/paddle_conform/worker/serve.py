@@ -1,18 +1,23 @@
-"""The worker process: ``python serve.py DEVICE/[ADAPTER]`` answers each line of JSON with one.
+"""The worker process: ``python serve.py DEVICE/[TARGET]`` answers each line of JSON with one.
 
-It is run as a file, because Paddle 1.6 and 1.7 read Python's ``-c`` as a flag of their own.
+TARGET is an adapter's ``module:object``, "reference", or nothing for Paddle. This is run as a
+file, because Paddle 1.6 and 1.7 read Python's ``-c`` as a flag of their own.
 """
 
 from __future__ import annotations
 
 import importlib
 import os
+import select
+import signal
 import sys
 import types
+from typing import Any
 
 
 def main() -> None:
-    device, _, adapter = sys.argv.pop().partition("/")
+    device, _, name = sys.argv.pop().partition("/")
+    _die_with_the_suite()
     # Paddle's C++ prints to descriptor 1, so answers leave by a copy of it made beforehand.
     answers = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)
@@ -25,21 +30,40 @@ def main() -> None:
     sys.path[:] = [entry for entry in sys.path if os.path.realpath(entry) != folder]
     package = sys.modules["conform_worker"] = types.ModuleType("conform_worker")
     package.__path__ = [folder]
-    wire, adapter_calls, real_paddle = (
-        importlib.import_module(f"conform_worker.{name}")
-        for name in ("wire", "adapter_calls", "real_paddle")
-    )
+    wire = _module("wire")
 
     try:
-        if adapter:
-            target = adapter_calls.AdapterCalls(adapter, device)
+        if name == "reference":
+            target = _module("reference").Reference(device)
+        elif name:
+            sys.path.insert(0, os.getcwd())
+            target = _module("adapter_calls").AdapterCalls(name, device)
         else:
-            target = real_paddle.RealPaddle(device)
+            target = _module("real_paddle").RealPaddle(device)
     except Exception as error:
         sys.exit(f"{type(error).__name__}: {error}")
-    answers.write("\n" + wire.dumps({"hello": target.provenance()}) + "\n")
+    hello = {"hello": target.provenance(), "offers": getattr(target, "offers", {})}
+    answers.write("\n" + wire.dumps(hello) + "\n")
     for line in questions:
         answers.write(wire.dumps(target.answer(wire.loads(line))) + "\n")
+
+
+def _module(name: str) -> Any:
+    return importlib.import_module(f"conform_worker.{name}")
+
+
+def _die_with_the_suite() -> None:
+    """If the suite is killed, end the process group that it gave us, even in the middle of a hang.
+
+    The watcher is a process, since a thread cannot run while a hung call holds the GIL.
+    """
+    if not hasattr(select, "poll") or os.getpgrp() != os.getsid(0) or os.fork():
+        return
+    os.close(1)
+    hang_up = select.poll()
+    hang_up.register(0, select.POLLHUP)
+    hang_up.poll()
+    os.killpg(0, signal.SIGKILL)
 
 
 if __name__ == "__main__":

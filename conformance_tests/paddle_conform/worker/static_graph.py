@@ -4,20 +4,18 @@ from __future__ import annotations
 
 import warnings
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, Iterator
+from typing import Any, Iterator
 
 import numpy as np
 
 from .clipping import parameter_name
 from .framework import guarded, plain
 from .outcomes import Json, stage
-
-if TYPE_CHECKING:
-    from .real_paddle import RealPaddle
+from .paddle_dygraph import PaddleDygraph
 
 
-def step(target: RealPaddle, request: Json) -> Json:
-    static = target.base if target.has_fluid else target.paddle.static
+def step(target: PaddleDygraph, request: Json) -> Json:
+    static = target.paddle.static if target.is_2x else target.base
     scope = target.base.Scope()
     with _static_mode(target), guarded(static.scope_guard(scope), target.base.unique_name.guard()):
         main, startup = static.Program(), static.Program()
@@ -35,7 +33,7 @@ def step(target: RealPaddle, request: Json) -> Json:
 
 
 @contextmanager
-def _static_mode(target: RealPaddle) -> Iterator[None]:
+def _static_mode(target: PaddleDygraph) -> Iterator[None]:
     if target.is_2x:
         target.paddle.enable_static()
     try:
@@ -45,7 +43,7 @@ def _static_mode(target: RealPaddle) -> Iterator[None]:
             target.paddle.disable_static(target.place)
 
 
-def _network(target: RealPaddle, request: Json) -> tuple[list[Any], Json]:
+def _network(target: PaddleDygraph, request: Json) -> tuple[list[Any], Json]:
     """The loss is the sum of weight times gradient, so each weight gets the given gradient."""
     parameters: list[Any] = []
 
@@ -59,9 +57,9 @@ def _network(target: RealPaddle, request: Json) -> tuple[list[Any], Json]:
     for index, (weight, grad) in enumerate(zip(request["weights"], request["grads"])):
         name, array = parameter_name(index), np.array(weight, "float32")
         attr = target.param_attr(name, array, request["attrs"][index])
-        maker = target.base.layers if target.has_fluid else target.paddle.static
+        maker = target.paddle.static if target.is_2x else target.base.layers
         parameters.append(maker.create_parameter(list(array.shape), "float32", attr=attr))
-        data = target.base.data if target.has_fluid else target.paddle.static.data
+        data = target.paddle.static.data if target.is_2x else target.base.data
         term = target.total(parameters[-1] * data(f"{name}_grad", list(array.shape), "float32"))
         loss = term if loss is None else loss + term
         feed[f"{name}_grad"] = np.array(grad, "float32")

@@ -13,37 +13,16 @@ from sphinx.util.docutils import SphinxRole
 from sphinx.util.osutil import relative_uri
 
 from paddle_conform.clauses import CLAUSES
-from paddle_conform.judge import Status, Verdict, overall
-from paddle_conform.model import Kind, Note, Text
-from paddle_conform.report import worst_kind
-from paddle_conform.targets import RECORDED
+from paddle_conform.judge import Status, Verdict
+from paddle_conform.model import Note, Text
+from paddle_conform.reports import spans
+from paddle_conform.targets.recorded import RECORDED
 
 from .directive import BilingualDirective, cell, table
 from .recorded import anchor, recorded_verdicts
+from .release_table import KINDS, release_table
 
-_STATUS = {
-    Status.CONFORMS: Text("yes", "符合"),
-    Status.NOT_RUN: Text("not run", "未运行"),
-    Status.ABSENT: Text("–", "–"),
-}
-_KIND = {
-    Kind.SILENT: Text("silent", "静默变化"),
-    Kind.BUG: Text("bug", "缺陷"),
-    Kind.API: Text("API", "接口差异"),
-}
 _SILENT_BUG = Text("silent bug", "静默缺陷")
-_LEGEND = Text(
-    "Recorded on a CPU; each cell leads to its inputs and results. "
-    "“yes”: as the clause says. “silent”: other numbers, with no error. "
-    "“bug”: in our judgement a fault of that release. “API”: another interface, or an error. "
-    "“not run”: needs a GPU. “–”: there is no such API. "
-    "The PyTorch column is torch's own functions, given 1 minus Paddle's momentum.",
-    "以上结果录制于 CPU，点击单元格可查看输入和结果。"
-    "“符合”：与条款一致；“静默变化”：数值不同且不报错；"
-    "“缺陷”：我们认为是该版本的缺陷；“接口差异”：接口不同或会报错；"
-    "“未运行”：需要 GPU；“–”：没有这个 API。"
-    "PyTorch 一列是 torch 自带函数的结果，其 momentum 取 1 减去 Paddle 的动量。",
-)
 
 
 def _matches(name: str, patterns: Sequence[str]) -> bool:
@@ -76,28 +55,7 @@ class Clauses(_ClauseView):
 
     def run(self) -> list[nodes.Node]:
         groups = self.selected(self.options.get("without", "").split())
-        head = [self.say(Text("Clause", "条款")), *RECORDED]
-        # Clauses about the reference alone have nothing to show by release.
-        rows = [self._row(group) for group in groups if overall(group) is not Status.ABSENT]
-        legend = nodes.paragraph(text=self.say(_LEGEND), classes=["legend"])
-        overview: list[nodes.Node] = [table(head, rows, "by-release"), legend] if rows else []
-        return [*overview, *map(self._clause, groups)]
-
-    def _row(self, verdicts: list[Verdict]) -> list[nodes.entry]:
-        clause = verdicts[0].clause
-        row = [cell(nodes.reference("", "", *self.prose(clause.title), refid=anchor(clause)))]
-        cases = relative_uri(f"{self.env.docname}.html", "docs/cases.html")
-        for version in RECORDED:
-            own = [verdict for verdict in verdicts if verdict.target == version]
-            status = overall(own)
-            kind = worst_kind(own) if status is Status.DIFFERS else None
-            word = self.say(_KIND[kind] if kind else _STATUS[status])
-            link = nodes.reference(
-                "", word, refuri=f"{cases}#{anchor(clause, version)}", internal=True
-            )
-            shown = nodes.Text(word) if status is Status.ABSENT else link
-            row.append(cell(shown, css=f"kind-{kind.value}" if kind else ""))
-        return row
+        return [*release_table(self, groups), *map(self._clause, groups)]
 
     def _clause(self, verdicts: list[Verdict]) -> nodes.Node:
         clause = verdicts[0].clause
@@ -116,11 +74,11 @@ class Clauses(_ClauseView):
         return box
 
     def _note(self, note: Note, releases: dict[str, None]) -> nodes.list_item:
-        label = self.say(_SILENT_BUG if note.silent else _KIND[note.kind])
+        label = self.say(_SILENT_BUG if note.silent else KINDS[note.kind])
         line = nodes.paragraph()
         line += nodes.inline(text=label, classes=["badge-kind", f"kind-{note.kind.value}"])
         line += nodes.Text(" ")
-        line += nodes.strong(text=self.listed(releases))
+        line += nodes.strong(text=self.say(spans.in_words(releases)))
         line += nodes.Text(self.say(Text(": ", "：")))
         line.extend(self.prose(note.text))
         line.extend(self.prose(Text(" " + note.advice.en, note.advice.zh)))
@@ -141,7 +99,7 @@ class Signatures(_ClauseView):
                 spelt = f"{verdict.case.request['api']}({parameters})"
                 releases.setdefault(spelt, []).append(verdict.target)
         rows = [
-            [cell(nodes.Text(", ".join(versions))), cell(nodes.literal(text=spelt))]
+            [cell(nodes.Text(self.say(spans.in_words(versions)))), cell(nodes.literal(text=spelt))]
             for spelt, versions in releases.items()
         ]
         head = [self.say(Text("Release", "版本")), self.say(Text("Signature", "签名"))]

@@ -7,6 +7,8 @@ from docutils import nodes
 
 from paddle_conform.errors import CannotRun
 from paddle_conform.model import REFERENCE, Text
+from paddle_conform.releases import runs_of
+from paddle_conform.reports import spans
 
 from .directive import BilingualDirective
 from .examples import ERRORS, Block, example
@@ -47,7 +49,9 @@ class ExampleTabs(BilingualDirective):
             by_output.setdefault(block.recorded_output(target), []).append(target)
         for output, targets in by_output.items():
             caption = (
-                self.say(_ON_REFERENCE) if targets == [REFERENCE] else self.output_caption(targets)
+                self.say(_ON_REFERENCE)
+                if targets == [REFERENCE]
+                else self.output_caption(map(spans.heading, runs_of(targets)))
             )
             yield _directive("code-block:: text", f":caption: {caption}", output)
 

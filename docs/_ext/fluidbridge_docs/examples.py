@@ -1,7 +1,8 @@
 """The examples on the pages: finding them, running them, and recording what they print.
 
 An example is a folder of ``api_reference/examples`` with one file per tab. A file's first line
-is ``# Runs on: TARGET, ...`` or ``# Needs GPUs``. Recordings are keyed by the hash of the rest.
+is ``# Runs on: `` and a span of releases, such as "from 2.0", or "reference"; or it is
+``# Needs GPUs``. Recordings are keyed by the hash of the rest.
 
 The scripts of ``docs/errors`` work the same way, but must raise; their output is the error.
 """
@@ -10,10 +11,10 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from paddle_conform import script_runs
 from paddle_conform.errors import CannotRun
 from paddle_conform.model import REFERENCE, digest
-from paddle_conform.releases import VERSIONS, between
+from paddle_conform.recording import script_runs
+from paddle_conform.releases import VERSIONS, named, span
 from paddle_conform.worker.outcomes import summary
 
 EXAMPLES = Path(__file__).parents[3] / "api_reference" / "examples"
@@ -21,8 +22,8 @@ RECORDINGS = EXAMPLES.with_name("recordings")
 ERRORS = Path(__file__).parents[2] / "errors"
 _REPORTER = Path(__file__).with_name("raise_and_report.py")
 TABS = {
-    "paddle2": between("2.0.0", "3.3.1"),
-    "fluid": between("1.6.1", "1.8.5"),
+    "paddle2": span("from 2.0"),
+    "fluid": span("up to 1.8"),
     "reference": (REFERENCE,),
 }
 
@@ -39,10 +40,15 @@ class Block:
         header, _, code = path.read_text(encoding="utf-8").partition("\n")
         if header == "# Needs GPUs":
             return cls(path, code, ())
-        targets = tuple(header.removeprefix("# Runs on: ").split(", "))
-        if not set(targets) <= set(allowed := TABS.get(path.stem, (*VERSIONS, REFERENCE))):
+        try:
+            words = header.removeprefix("# Runs on: ")
+            targets = (REFERENCE,) if words == REFERENCE else span(words)
+        except ValueError:
+            targets = ()
+        allowed = TABS.get(path.stem, (*VERSIONS, REFERENCE))
+        if not targets or not set(targets) <= set(allowed):
             raise CannotRun(
-                f"{path} must start with '# Needs GPUs', or '# Runs on: ' and some of "
+                f"{path} must start with '# Needs GPUs', or '# Runs on: ' and a span of "
                 + ", ".join(allowed)
             )
         return cls(path, code, targets)
@@ -97,9 +103,10 @@ def record(target: str) -> None:
     print(f"Recorded {len(blocks)} examples on {target}")
 
 
-def main() -> int:
+def main(releases: list[str]) -> int:
+    """Record on the named releases, or on all, and on the reference."""
     try:
-        for target in (*VERSIONS, REFERENCE):
+        for target in (*filter(None, map(named, releases or VERSIONS)), REFERENCE):
             record(target)
     except CannotRun as error:
         print(error, file=sys.stderr)
@@ -108,4 +115,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(sys.argv[1:]))

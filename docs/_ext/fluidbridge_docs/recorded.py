@@ -1,19 +1,14 @@
-"""The recordings, judged once for the whole build, and the anchors of clauses."""
-
-import functools
+"""The recordings' verdicts, and the anchors of clauses."""
 
 from docutils import nodes
 
-from paddle_conform.clauses import CLAUSES
-from paddle_conform.judge import Verdict, judge_all
+from paddle_conform.judge import Verdict
 from paddle_conform.model import Clause
-from paddle_conform.recording import RecordedTarget
-from paddle_conform.targets import RECORDED
+from paddle_conform.targets import recorded
 
 
-@functools.cache
 def recorded_verdicts() -> list[Verdict]:
-    return [v for target in RECORDED for v in judge_all(CLAUSES, RecordedTarget(target))]
+    return [v for target in recorded.RECORDED for v in recorded.recorded_verdicts(target)]
 
 
 def anchor(clause: Clause, target: str = "") -> str:

@@ -2,16 +2,18 @@
 
 import itertools
 import json
+from collections.abc import Iterator
 from html import escape
 
 from docutils import nodes
 
-from paddle_conform.changes import HEADINGS, Change, changes
 from paddle_conform.model import Text
-from paddle_conform.targets import RECORDED
+from paddle_conform.reports import titles
+from paddle_conform.reports.changes import HEADINGS, Change, changes
+from paddle_conform.targets.recorded import RECORDED, recorded_verdicts
 
 from .directive import BilingualDirective
-from .recorded import anchor, recorded_verdicts
+from .recorded import anchor
 
 _NO_SCRIPT = Text(
     "Choosing two releases needs JavaScript. The table below has the same facts.",
@@ -22,12 +24,17 @@ _NOTHING = Text("Nothing changes.", "没有变化。")
 
 class ReleasePicker(BilingualDirective):
     def run(self) -> list[nodes.Node]:
-        verdicts = {t: [v for v in recorded_verdicts() if v.target == t] for t in RECORDED}
+        # Most pieces of HTML serve many pairs, so a pair is a list of their numbers.
+        pieces: dict[str, int] = {}
         pairs = {
-            f"{first} {second}": self._list(changes(verdicts[first], verdicts[second]))
+            f"{first} {second}": [
+                pieces.setdefault(piece, len(pieces))
+                for piece in self._list(changes(*map(recorded_verdicts, (first, second))))
+            ]
             for first, second in itertools.product(RECORDED, repeat=2)
         }
-        data = json.dumps(pairs, ensure_ascii=False).replace("</", "<\\/")
+        both = {"pieces": list(pieces), "pairs": pairs}
+        data = json.dumps(both, ensure_ascii=False, separators=(",", ":")).replace("</", "<\\/")
         html = (
             f"<noscript><p>{self.say(_NO_SCRIPT)}</p></noscript>"
             '<div id="release-picker" hidden><p>'
@@ -42,23 +49,30 @@ class ReleasePicker(BilingualDirective):
         options = "".join(f"<option{' selected' * (t == chosen)}>{t}</option>" for t in RECORDED)
         return f'<label>{self.say(label)} <select name="{name}">{options}</select></label> '
 
-    def _list(self, found: list[Change]) -> str:
-        html = ""
-        for kind, own in itertools.groupby(found, lambda change: change.kind):
-            items = list(dict.fromkeys(map(self._item, own)))
-            html += (
-                f'<details data-kind="{kind.value}"{" open" * (not html)}>'
-                f"<summary>{self.say(HEADINGS[kind])} ({len(items)})</summary>"
-                f"<ul>{''.join(items)}</ul></details>"
+    def _list(self, found: list[Change]) -> Iterator[str]:
+        if not found:
+            yield f"<p>{self.say(_NOTHING)}</p>"
+        for kind, group in itertools.groupby(found, lambda change: change.kind):
+            own = list(group)
+            yield (
+                f'<details data-kind="{kind.value}"{" open" * (own[0] is found[0])}>'
+                f"<summary>{self.say(HEADINGS[kind])} ({len(own)})</summary><ul>"
             )
-        return html or f"<p>{self.say(_NOTHING)}</p>"
+            yield from map(self._item, own)
+            yield "</ul></details>"
 
     def _item(self, change: Change) -> str:
+        """The script fills in the names of the two targets."""
         clause = change.before.clause
         colon = self.say(Text(": ", "："))
-        notes = [f"<b>{target}</b>{colon}{self._html(note.text)}" for target, note in change.notes]
-        lines = "<br>".join(notes or [self._html(clause.text)])
-        return f'<li><a href="#{anchor(clause)}">{self._html(clause.title)}</a><br>{lines}</li>'
+        notes = [
+            f'<b data-side="{side}"></b>{colon}{self._html(verdict.note.text)}'
+            for side, verdict in (("from", change.before), ("to", change.after))
+            if verdict.note
+        ]
+        link = f'<a href="#{anchor(clause)}">{self._html(change.title)}</a>'
+        date = self.say(titles.date(change.before, change.after))
+        return f"<li>{link}{date}<br>{'<br>'.join(notes or [self._html(clause.text)])}</li>"
 
     def _html(self, text: Text) -> str:
         parts = escape(self.say(text)).split("`")

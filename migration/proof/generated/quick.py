@@ -3,9 +3,9 @@
 import json
 from contextlib import suppress
 
-from paddle_conform import script_runs
 from paddle_conform.errors import CannotRun
 from paddle_conform.model import Json
+from paddle_conform.recording import script_runs
 from paddle_migrate.releases import SOURCES
 
 from .. import RECORDINGS

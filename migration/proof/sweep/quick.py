@@ -6,9 +6,9 @@ The recording names each run by its code, so it stays good when the tables' exam
 import random
 from collections.abc import Sequence
 
-from paddle_conform import script_runs
 from paddle_conform.model import Json
-from paddle_conform.recording import Recording, path_of
+from paddle_conform.recording import script_runs
+from paddle_conform.recording.files import Recording, path_of
 from paddle_migrate.mapping import loader
 from paddle_migrate.releases import LATEST
 

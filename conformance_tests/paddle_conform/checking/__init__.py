@@ -1,0 +1,1 @@
+"""Holding a target to the clauses: from the command line, and in pytest."""

@@ -1,0 +1,1 @@
+"""Storing what a target does. The stored files are in ``recordings``."""
