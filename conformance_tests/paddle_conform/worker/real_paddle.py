@@ -47,7 +47,8 @@ class RealPaddle(PaddleDygraph):
             PADDLE_TRAINER_ENDPOINTS=",".join(endpoints[:size]),
             PADDLE_MASTER=endpoints[size],
         )
-        # Older releases meet over HTTP, which a proxy would intercept.
+        # Older releases meet over HTTP, which a proxy would intercept, and log to a file.
+        os.chdir(meeting["folder"])
         for name in ("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"):
             os.environ.pop(name, None)
         if self._kind == "cpu":
