@@ -51,9 +51,11 @@ record: oracles ## Record the cases and the examples on those releases
 	for release in $$($(BIN)/python -m paddle_conform.oracles --list $(RELEASES)); do \
 		$(BIN)/paddle-conform record --python $$release || exit; \
 	done
-	$(BIN)/paddle-conform record --adapter paddle_conform.pytorch_adapter:PyTorch
 	PYTHONPATH=docs/_ext $(BIN)/python -m fluidbridge_docs.examples $(RELEASES)
+ifeq ($(RELEASES),)
+	$(BIN)/paddle-conform record --adapter paddle_conform.pytorch_adapter:PyTorch
 	PYTHONPATH=migration $(BIN)/python -m proof.record
+endif
 
 # These need only the releases that the migration goes from and to.
 generated sweep: RELEASES = 1.7 1.8 2.0 2.6 3.3

@@ -53,7 +53,9 @@ def make_environment(folder: Path, release: Release, requirements: Sequence[str]
         raise CannotRun(reason)
     python = folder / "bin" / "python"
     _run(_find_python(release) or _conda_python(release), "-m", "venv", "--clear", folder)
-    _run(python, "-m", "pip", "install", "--quiet", "--upgrade", "pip")
+    # 24.0 is the last for Python 3.7. Its own old pip cannot always tell that from a mirror.
+    pip = "pip<24.1" if "3.7" in release.pythons else "pip"
+    _run(python, "-m", "pip", "install", "--quiet", "--upgrade", pip)
     _run(python, "-m", "pip", "install", "--quiet", "--prefer-binary", *requirements)
     return python
 
