@@ -13,9 +13,10 @@ class ParamAttr:
     """How a layer builds one parameter. The arguments are in the order of Paddle 2.0.0.
 
     ``initializer`` fills a tensor in place, as the functions of ``torch.nn.init`` do.
-    ``learning_rate`` multiplies the rate of ``paddle_ref``'s optimizers; 0 freezes the parameter
-    under any optimizer, as ``trainable=False`` does. ``need_clip=False`` exempts it from the
-    ``ClipGradBy*`` classes. ``name`` and ``do_model_average`` have no effect on torch.
+    ``learning_rate`` multiplies the rate of ``paddle_ref``'s optimizers. torch's ignore it, and
+    ``attach_grad_clip`` warns of that. 0 freezes the parameter under any optimizer, as
+    ``trainable=False`` does. ``need_clip=False`` exempts it from the ``ClipGradBy*`` classes.
+    ``name`` and ``do_model_average`` have no effect on torch.
 
     >>> from paddle_ref import nn
     >>> layer = nn.BatchNorm1D(2, weight_attr=ParamAttr(need_clip=False))

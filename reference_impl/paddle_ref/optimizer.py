@@ -54,6 +54,8 @@ class SGD(torch.optim.Optimizer):
         clip = group.pop("grad_clip", self._default_clip)
         if clip is not None:
             checked_clip("grad_clip", clip)
+        elif "grad_clip" in param_group:
+            group["grad_clip"] = None  # It exempts the group from an attached clip too.
         group["weight_decay"] = non_negative("weight_decay", group["weight_decay"] or 0, 0.01)
         group["learning_rate"] = non_negative("learning_rate", group["learning_rate"], 1.0)
         super().add_param_group(group)
@@ -89,7 +91,11 @@ class SGD(torch.optim.Optimizer):
     @torch.no_grad()
     def _descend(self) -> None:
         for group, clip in zip(self.param_groups, self._clips, strict=True):
-            for parameter, grad in _pairs(group) if clip is None else clip(_pairs(group)):
+            # The clip is shown parameters with no gradient too: a rank's FSDP shard may be empty.
+            pairs = [(p, p.grad) for p in group["params"] if p.requires_grad]
+            for parameter, grad in pairs if clip is None else clip(pairs):
+                if grad is None:
+                    continue
                 rate = group["lr"] * group["learning_rate"] * learning_rate_factor(parameter)
                 if group["weight_decay"]:
                     grad = parameter * group["weight_decay"] + grad

@@ -1,11 +1,13 @@
 import copy
 import math
+import types
+import warnings
 
 import pytest
 import torch
 from torch.testing import assert_close
 
-from paddle_ref import attach_grad_clip, nn, optimizer
+from paddle_ref import ParamAttr, attach_grad_clip, nn, optimizer
 
 GLOBAL = nn.ClipGradByGlobalNorm(1.0)
 
@@ -98,11 +100,12 @@ def test_a_closure(call):
     assert steps(parameters) == pytest.approx([0.6, 0.8])
 
 
-def test_a_subclass_that_calls_super_is_clipped_once():
-    class Logged(torch.optim.SGD):
-        def step(self, closure=None):
-            return super().step(closure)
+class Logged(torch.optim.SGD):
+    def step(self, closure=None):
+        return super().step(closure)
 
+
+def test_a_subclass_that_calls_super_is_clipped_once():
     parameters = weights()
     torch.optim.SGD(parameters)  # This makes torch hook the base class's step as well.
     sgd = Logged(parameters, lr=1.0)
@@ -156,3 +159,135 @@ def test_what_cannot_be_got_right_is_refused():
         attach_grad_clip(twice, GLOBAL)
     with pytest.raises(RuntimeError, match="more than once"):
         twice.step(lambda: 0)
+
+
+@pytest.mark.parametrize("with_closure", [False, True])
+def test_a_step_that_was_kept_from_before_is_clipped_once(with_closure):
+    parameters = weights()
+    torch.optim.SGD(parameters)  # This makes torch hook the base class's step as well.
+    sgd = Logged(parameters, lr=1.0)
+    step = sgd.step
+    handle = attach_grad_clip(sgd, GLOBAL)
+    for failing in (step, sgd.step):
+        with pytest.raises(ZeroDivisionError):
+            failing(lambda: 1 / 0)
+    backward = loss_of(*parameters).backward
+    step(backward if with_closure else backward())
+    assert (steps(parameters), handle.last_norm.item()) == (pytest.approx([0.6, 0.8]), 5)
+    handle.remove()
+    step(loss_of(*parameters).backward)
+    assert steps(parameters) == pytest.approx([4.2, 5.6])
+
+
+class Bare(torch.optim.Optimizer):
+    def __init__(self, parameters):
+        self.param_groups = [{"params": parameters}]
+
+    def step(self):
+        for parameter in self.param_groups[0]["params"]:
+            parameter.data -= parameter.grad
+
+
+class Scheduled(torch.optim.SGD):
+    def __init__(self, parameters):
+        super().__init__(parameters, lr=1.0)
+        self.scheduler = torch.optim.lr_scheduler.StepLR(self, 1)
+        self.callbacks = [self.zero_grad, self]
+
+
+class WithAnOptionOfTheSameName(torch.optim.SGD):
+    def __init__(self, parameters):
+        super().__init__(parameters, lr=1.0)
+        self.defaults["grad_clip"] = self.param_groups[0]["grad_clip"] = None
+
+
+@pytest.mark.parametrize("cls", [Bare, Scheduled, WithAnOptionOfTheSameName])
+def test_an_unusual_optimizer_that_wraps_nothing(cls):
+    attach_grad_clip(unusual := cls(parameters := weights()), GLOBAL)
+    loss_of(*parameters).backward()
+    unusual.step()
+    assert steps(parameters) == pytest.approx([0.6, 0.8])
+
+
+class Holding(torch.optim.Optimizer):
+    def __init__(self, sgd, inner):
+        super().__init__(sgd.param_groups, {})
+        self.inner = inner
+
+
+def hiding(sgd):
+    class Hiding(torch.optim.Optimizer):
+        param_groups = property(lambda self: sgd.param_groups)
+
+    return Hiding.__new__(Hiding)
+
+
+@pytest.mark.parametrize(
+    ("wrap", "message"),
+    [
+        (lambda sgd: Holding(sgd, sgd), r"Holding wraps.*optimizer\.inner"),
+        (lambda sgd: Holding(sgd, [sgd]), "Holding wraps.*then; call paddle_ref.clip_grads_"),
+        (lambda sgd: Holding(sgd, {"a": sgd}), "Holding wraps"),
+        (lambda sgd: Holding(sgd, sgd.step), "Holding wraps"),
+        (lambda sgd: Holding(sgd, torch.optim.SGD(weights())), "then; call"),
+        (lambda sgd: types.SimpleNamespace(inner=sgd), "SimpleNamespace wraps"),
+        (hiding, "Hiding wraps"),
+    ],
+)
+def test_an_unknown_wrapper_is_refused(wrap, message):
+    with pytest.raises(TypeError, match=message):
+        attach_grad_clip(wrap(torch.optim.SGD(weights())), GLOBAL)
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_an_optimizer_that_is_handed_the_scaler_must_be_unscaled_first():
+    class Unscaling(torch.optim.SGD):
+        _step_supports_amp_scaling = True
+
+        def step(self, closure=None, grad_scaler=None):
+            super().step()
+
+    sgd = Unscaling(parameters := weights(), lr=1.0)
+    handle = attach_grad_clip(sgd, GLOBAL)
+    scaler = torch.amp.GradScaler("cpu")
+    scaler.scale(loss_of(*parameters)).backward()
+    with pytest.raises(RuntimeError, match=r"Unscaling.*unscale_"):
+        scaler.step(sgd)
+    scaler.unscale_(sgd)
+    scaler.step(sgd)
+    assert handle.last_norm.item() == 5
+
+
+def slow_and_usual():
+    layer = nn.BatchNorm1D(1, weight_attr=ParamAttr(learning_rate=0.1))
+    return layer.weight, layer.bias
+
+
+@pytest.mark.parametrize("late", [False, True])
+def test_an_ignored_learning_rate_is_warned_of_once(late):
+    slow, usual = slow_and_usual()
+    sgd = torch.optim.SGD([usual] if late else [slow, usual])
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        attach_grad_clip(sgd, GLOBAL)
+        sgd.step()
+        if late:
+            sgd.add_param_group({"params": [slow]})
+        sgd.step()
+        sgd.add_param_group({"params": weights()})
+        sgd.step()
+    (warning,) = caught
+    assert "SGD ignores ParamAttr(learning_rate=0.1)" in str(warning.message)
+    assert warning.filename == __file__
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_learning_rate_that_is_honoured_is_not_warned_of():
+    slow, usual = slow_and_usual()
+    grouped = torch.optim.SGD([{"params": [usual]}, {"params": [slow], "lr": 0.1 * 3}], lr=3)
+    torch.optim.lr_scheduler.LambdaLR(grouped, lambda epoch: 0.5)
+    for sgd, rate in (grouped, 1.5), (optimizer.SGD(2.0, [slow, usual]), 2):
+        attach_grad_clip(sgd, GLOBAL, across_groups=True)
+        slow.grad, usual.grad = torch.tensor([3.0]), torch.tensor([4.0])
+        before = slow.item()
+        sgd.step()
+        assert before - slow.item() == pytest.approx(0.1 * rate * 0.6)
