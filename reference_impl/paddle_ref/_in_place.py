@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Iterable, Iterator
-from operator import attrgetter
 
 import torch
 from torch import Tensor
@@ -28,7 +27,7 @@ def clip_grads_(
     """
     checked_clip("clip", clip)
     with torch.no_grad():
-        grads = gradients_of(clip._chosen(parameter_list(parameters)))
+        grads = clip._gradients(parameter_list(parameters))
         if error_if_nonfinite:
             require_finite(grads)
         return clip._clip_(grads)
@@ -57,10 +56,6 @@ def parameter_list(parameters: Iterable[Tensor] | Tensor) -> list[Tensor]:
     if len(set(map(id, found))) < len(found):
         return list({id(parameter): parameter for parameter in found}.values())
     return found
-
-
-def gradients_of(parameters: Iterable[Tensor]) -> Gradients:
-    return Gradients([grad for grad in map(attrgetter("grad"), parameters) if grad is not None])
 
 
 def require_finite(grads: Gradients) -> None:

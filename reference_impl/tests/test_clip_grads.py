@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from torch.testing import assert_close
 
 from paddle_ref import clip_grads_, nn
-from paddle_ref._clipping import norms
+from paddle_ref._clipping import compiled, norms
 from paddle_ref.fluid.clip import GradientClipByGlobalNorm
 from paddle_ref.fluid.dygraph_grad_clip import GradClipByGlobalNorm
 
@@ -16,8 +16,12 @@ DTYPES = [torch.float16, torch.bfloat16, torch.float32, torch.float64]
 GLOBAL = nn.ClipGradByGlobalNorm(1.0)
 
 
-@pytest.fixture(params=["as on a CPU", "as on an accelerator"])
+@pytest.fixture(params=["compiled", "without Numba", "as on an accelerator"])
 def either_path(request, monkeypatch, device):
+    if request.param == "compiled" and (device != "cpu" or compiled._kernels() is None):
+        pytest.skip("needs Numba and a CPU")
+    if request.param == "without Numba":
+        monkeypatch.setattr(compiled, "_kernels", lambda: None)
     if request.param == "as on an accelerator":
         monkeypatch.setattr(norms, "on_host", lambda tensor: False)
 

@@ -8,7 +8,6 @@ from torch.optim import Optimizer
 
 from .._clipping import norms
 from .._clipping.base import Clip, checked_clip
-from .._clipping.flat_shards import refuse_flat_shards
 from .._clipping.gradients import gradients_of
 from .._in_place import require_finite
 from ..optimizer import SGD
@@ -106,11 +105,9 @@ class GradClipHandle:
         """Refuse what cannot be clipped, and warn once of what is probably not meant."""
         doubts = {"rate": ignored_factor(self._optimizer)}
         for clip, parameters in self._scopes():
-            is_global = type(clip)._global_limit is not Clip._global_limit
-            if clip._takes_a_norm:
-                refuse_flat_shards(parameters, per_tensor=not is_global)
+            clip._refuse_flat_shards(parameters)
             is_copy = clip is not self._clip and described(clip) == described(self._clip)
-            if self._across_groups and is_global and is_copy:
+            if self._across_groups and clip._is_global and is_copy:
                 doubts["copy"] = _COPY
         for subject, message in doubts.items():
             if message is not None and subject not in self._warned:

@@ -8,7 +8,8 @@ from typing import Any, ClassVar
 import torch
 from torch import Tensor
 
-from .gradients import Gradients
+from .flat_shards import refuse_flat_shards
+from .gradients import Gradients, gradients_of
 
 Pair = tuple[Any, Tensor | None]
 
@@ -16,12 +17,26 @@ Pair = tuple[Any, Tensor | None]
 class Clip(ABC):
     """A generation says who is exempt and what becomes of ``None``; a class adds its formula."""
 
+    _takes_a_norm: ClassVar[bool] = True
     _keeps_none: ClassVar[bool] = False
     _keeps_none_when_idle: ClassVar[bool] = False
 
     @abstractmethod
     def _chosen(self, parameters: list[Any]) -> list[Any]:
         """Those that are not exempt."""
+
+    def _gradients(self, parameters: list[Any]) -> Gradients:
+        """Of the parameters that are not exempt."""
+        self._refuse_flat_shards(parameters)
+        return gradients_of(self._chosen(parameters))
+
+    def _refuse_flat_shards(self, parameters: list[Any]) -> None:
+        if self._takes_a_norm:
+            refuse_flat_shards(parameters, per_tensor=not self._is_global)
+
+    @property
+    def _is_global(self) -> bool:
+        return type(self)._global_limit is not Clip._global_limit
 
     @abstractmethod
     def _clip_(self, grads: Gradients) -> Tensor | None:
@@ -34,6 +49,7 @@ class Clip(ABC):
     def __call__(self, params_grads: Iterable[Pair]) -> list[Pair]:
         """Return the pairs with clipped copies of the gradients. The input is left alone."""
         pairs = [_checked(index, pair) for index, pair in enumerate(params_grads)]
+        self._refuse_flat_shards([parameter for parameter, _ in pairs])
         copies = []
         for index, (parameter, grad) in enumerate(pairs):
             if grad is not None and self._chosen([parameter]):

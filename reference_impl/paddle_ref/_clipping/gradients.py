@@ -2,14 +2,57 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from operator import attrgetter
 
 import torch
 from torch import Tensor
 
 from . import norms, sharding
+from .compiled import Compiled
+from .foreach import Foreach
 from .sharding import Sharding
+
+# float32 cannot hold a factor much below this, so a smaller one is applied in two steps.
+_TINY = 2.0**-100
+
+
+class Group:
+    """Dense tensors of one dtype, device and sharding."""
+
+    def __init__(self, tensors: list[Tensor], spread: Sharding, plain: bool) -> None:
+        self._dtype, self.spread, self._tensors = tensors[0].dtype, spread, tensors
+        if not self._dtype.is_floating_point:
+            raise TypeError(f"only real floating-point gradients can be clipped, not {self._dtype}")
+        self._work = (Compiled.of(tensors) if plain else None) or Foreach(tensors)
+
+    def local_norm(self) -> Tensor:
+        return self._work.norm()
+
+    def norms(self) -> Tensor:
+        """The L2 norm of each tensor, over all its shards."""
+        return sharding.across_ranks(self._work.norms(), self.spread)
+
+    def scale_(self, factors: Tensor) -> None:
+        """By a 0-d factor, or by one for each tensor."""
+        if norms.on_host(factors):
+            lowest = factors.min().item()
+            if lowest == 1 and factors.ndim == 0:
+                return
+            if not lowest >= _TINY and (tiny := (factors > 0) & (factors < _TINY)).any():
+                first = torch.ones_like(factors).masked_fill(tiny, _TINY)
+                self._work.scale_(first)
+                factors = factors / first
+        self._work.scale_(factors)
+
+    def clamp_(self, low: float, high: float) -> None:
+        bounds = _representable(low, self._dtype), _representable(high, self._dtype)
+        # The memory of a lazily negated view holds the opposite values.
+        if low != -high and any(map(Tensor.is_neg, self._tensors)):
+            for tensor in self._tensors:
+                tensor.clamp_(*bounds)
+        else:
+            self._work.clamp_(*bounds)
 
 
 class Gradients:
@@ -17,53 +60,36 @@ class Gradients:
 
     def __init__(self, grads: Iterable[Tensor]) -> None:
         self._grads = list(grads)
-        self._groups: dict[tuple[torch.dtype, torch.device, Sharding], list[Tensor]] = {}
         if _all_alike(self._grads):
-            self._groups[self._grads[0].dtype, self._grads[0].device, None] = self._grads
-        else:
-            for grad, spread in map(sharding.local_part, self._grads):
-                self._groups.setdefault((grad.dtype, grad.device, spread), []).append(_values(grad))
-        for dtype, _, _ in self._groups:
-            if not dtype.is_floating_point:
-                raise TypeError(f"only real floating-point gradients can be clipped, not {dtype}")
-
-    def one_by_one(self) -> Iterator["Gradients"]:
-        return (Gradients([grad]) for grad in self._grads)
+            self.groups = [Group(self._grads, None, plain=True)]
+            return
+        groups = defaultdict(list)
+        for grad, spread in map(sharding.local_part, self._grads):
+            groups[grad.dtype, grad.device, spread].append(_values(grad))
+        self.groups = [
+            Group(tensors, spread, plain=set(map(type, tensors)) == {Tensor})
+            for (_, _, spread), tensors in groups.items()
+        ]
 
     def norm(self) -> Tensor:
         """The L2 norm of all values together: 0-d, on the device of one of them."""
         by_sharding = defaultdict(list)
-        for (_, _, spread), group in self._groups.items():
-            by_sharding[spread].append(norms.norm_of_alike(group))
+        for group in self.groups:
+            by_sharding[group.spread].append(group.local_norm())
         parts = [sharding.across_ranks(norms.combined(n), s) for s, n in by_sharding.items()]
         return norms.combined(parts) if parts else torch.zeros((), dtype=torch.float64)
 
     def scale_(self, factor: Tensor) -> None:
-        known = factor.item() if norms.on_host(factor) else None
-        if known == 1:
-            return
-        for (dtype, device, _), group in self._groups.items():
-            info = torch.finfo(dtype)
-            if info.bits < 32 or (known and known < info.tiny):
-                # With dimensions of its own, a factor is not first rounded to the gradient's dtype.
-                precise = factor.to(device, torch.float32 if known and known > 1e-30 else None)
-                for grad in group:
-                    grad.mul_(precise.reshape([1] * grad.ndim))
-            elif dtype == torch.float32 and norms.on_host(group[0]):
-                # GradScaler's kernel multiplies with a third less overhead per tensor than mul_.
-                # Backwards, because what the norm read last is still in the cache.
-                unused = group[0].new_zeros(())
-                torch._amp_foreach_non_finite_check_and_unscale_(
-                    group[::-1], unused, factor.to(device, dtype)
-                )
-            else:
-                torch._foreach_mul_(group, factor.to(device, dtype))
+        for group in self.groups:
+            group.scale_(factor)
 
     def clamp_(self, low: float, high: float) -> None:
-        for (dtype, _, _), group in self._groups.items():
-            bounds = _representable(low, dtype), _representable(high, dtype)
-            for grad in group:
-                grad.clamp_(*bounds)
+        for group in self.groups:
+            group.clamp_(low, high)
+
+
+def gradients_of(parameters: Iterable[Tensor]) -> Gradients:
+    return Gradients([grad for grad in map(attrgetter("grad"), parameters) if grad is not None])
 
 
 def _all_alike(grads: list[Tensor]) -> bool:
@@ -74,8 +100,7 @@ def _all_alike(grads: list[Tensor]) -> bool:
 
     return (
         set(map(type, grads)) == {Tensor}
-        and grads[0].layout is torch.strided
-        and not any(map(attrgetter("is_sparse"), grads))
+        and kinds("layout") == {torch.strided}
         and len(kinds("dtype")) == 1
         and (all(map(attrgetter("is_cpu"), grads)) or len(kinds("device")) == 1)
     )

@@ -8,6 +8,8 @@ from .gradients import Gradients
 
 
 class ByValue(Clip):
+    _takes_a_norm = False
+
     def __init__(self, max: float, min: float | None) -> None:
         self.min, self.max = thresholds.bounds("min", min, "max", max)
 

@@ -34,12 +34,13 @@ def local_part(grad: Tensor) -> tuple[Tensor, Sharding]:
 
 
 def across_ranks(norm: Tensor, sharding: Sharding) -> Tensor:
-    """The norm of all shards, from that of this rank's."""
+    """The norm of all shards, from that of this rank's. It may be a vector of norms."""
     if sharding is None:
         return norm
     mesh, axes = sharding
     for axis in axes:
-        norms = torch.empty(mesh.size(axis), 1, dtype=norm.dtype, device=mesh.device_type)
-        dist.all_gather(list(norms), norm.to(norms).reshape(1), mesh.get_group(axis))
-        norm = rescaled_norm(norms)
+        mine = norm.to(mesh.device_type).reshape(-1)
+        norms = mine.new_empty(mesh.size(axis) * len(mine))
+        dist.all_gather_into_tensor(norms, mine, mesh.get_group(axis))
+        norm = rescaled_norm(norms.view(-1, *norm.shape))
     return norm

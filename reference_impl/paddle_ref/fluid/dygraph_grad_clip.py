@@ -29,6 +29,8 @@ class GradClipByValue(_ClipsEverything):
     [('w', tensor([-1.,  2.])), ('unused', None)]
     """
 
+    _takes_a_norm = False
+
     def __init__(self, min_value: float | None, max_value: float | None = None) -> None:
         if max_value is None:
             # 1.7.2 builds this and then fails to apply it. 1.8 reads it as a symmetric range.
