@@ -11,10 +11,12 @@ from measuring import DEVICES, Work, describe, median_ms, peak_mb
 import paddle_ref
 
 SHAPES = ((32, 64, 56, 56), (320, 64, 56, 56))
+LAYOUTS = {"channels first": torch.contiguous_format, "channels last": torch.channels_last}
+CASES = [(shape, layout) for layout in LAYOUTS for shape in SHAPES]
 
 
-def compare(shape: tuple[int, ...], peer: torch.nn.Module, device: str) -> str:
-    x = torch.randn(shape, device=device, requires_grad=True)
+def compare(shape: tuple[int, ...], layout: str, peer: torch.nn.Module, device: str) -> str:
+    x = torch.randn(shape, device=device).to(memory_format=LAYOUTS[layout]).requires_grad_()
     dy = torch.randn_like(x)
 
     def through(layer: torch.nn.Module) -> Work:
@@ -26,8 +28,9 @@ def compare(shape: tuple[int, ...], peer: torch.nn.Module, device: str) -> str:
     ms = median_ms(rivals, device, rounds=1000 // shape[0], before=together)
     ours_mb, peer_mb = (peak_mb(work, device) for work in rivals.values())
     return (
-        f"  {shape}: {ms['ours']:.1f} ms and {ours_mb:.0f} MB, against {type(peer).__name__}'s "
-        f"{ms['peer']:.1f} ms and {peer_mb:.0f} MB: {ms['ours'] / ms['peer']:.2f}x its time"
+        f"  {shape}, {layout}: {ms['ours']:.1f} ms and {ours_mb:.0f} MB, "
+        f"against {type(peer).__name__}'s {ms['peer']:.1f} ms and {peer_mb:.0f} MB: "
+        f"{ms['ours'] / ms['peer']:.2f}x its time"
     )
 
 
@@ -37,7 +40,7 @@ def one_of_two_ranks(rank: int, store: str, device: str) -> None:
         torch.cuda.set_device(rank)
     dist.init_process_group("nccl" if device == "cuda" else "gloo", store, world_size=2, rank=rank)
     peer = torch.nn.SyncBatchNorm if device == "cuda" else torch.nn.BatchNorm2d
-    lines = [compare(shape, peer(shape[1]), device) for shape in SHAPES]
+    lines = [compare(shape, layout, peer(shape[1]), device) for shape, layout in CASES]
     if rank == 0:
         print(f"SyncBatchNorm, per rank of two: {describe(device)}", *lines, sep="\n")
     dist.destroy_process_group()
@@ -47,8 +50,8 @@ def main() -> None:
     os.environ["GLOO_SOCKET_IFNAME"] = "lo0" if sys.platform == "darwin" else "lo"
     for device in DEVICES:
         print(f"SyncBatchNorm, one process: {describe(device)}")
-        for shape in SHAPES:
-            print(compare(shape, torch.nn.BatchNorm2d(shape[1]), device), flush=True)
+        for shape, layout in CASES:
+            print(compare(shape, layout, torch.nn.BatchNorm2d(shape[1]), device), flush=True)
         if device == "cuda" and torch.cuda.device_count() < 2:
             print("Two ranks on CUDA: not run, needs two GPUs")
             continue

@@ -1,3 +1,4 @@
+import contextlib
 import multiprocessing
 import os
 import sys
@@ -7,10 +8,12 @@ from datetime import timedelta
 import pytest
 import torch
 import torch.distributed as dist
-from hypothesis import settings
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60)
-settings.load_profile("seeded")
+with contextlib.suppress(ModuleNotFoundError):  # A bare GPU machine lacks it.
+    from hypothesis import settings
+
+    settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60)
+    settings.load_profile("seeded")
 os.environ["GLOO_SOCKET_IFNAME"] = "lo0" if sys.platform == "darwin" else "lo"
 
 
@@ -68,8 +71,18 @@ class Ranks:
             pool.shutdown(cancel_futures=True)
 
 
+@pytest.fixture(scope="session")
+def gloo_ranks(tmp_path_factory):
+    ranks = Ranks(tmp_path_factory.mktemp("ranks"), 2)
+    yield ranks
+    ranks.close()
+
+
 @pytest.fixture(scope="session", params=["cpu", pytest.param("cuda", marks=needs_gpus(2))])
 def two_ranks(request, tmp_path_factory):
+    if request.param == "cpu":
+        yield request.getfixturevalue("gloo_ranks")
+        return
     ranks = Ranks(tmp_path_factory.mktemp("ranks"), 2, request.param)
     yield ranks
     ranks.close()

@@ -1,6 +1,6 @@
 import copy
-import functools
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -73,34 +73,81 @@ def patched():
     return layer
 
 
-class AlwaysFrozen(torch.nn.BatchNorm1d):
-    def train(self, mode=True):
-        return super().train(False)
+@pytest.mark.parametrize(
+    ("make", "reason"),
+    [(torch.nn.LazyBatchNorm1d, "has not run"), (patched, "has its own forward")],
+)
+def test_a_refusal_is_short_and_comes_before_any_change(make, reason):
+    refused = torch.nn.Sequential(*(make() for _ in range(100)))
+    model = torch.nn.Sequential(first := nn.BatchNorm1D(2), refused)
+    with pytest.raises(TypeError, match=rf"layer '1\.0', a \w+, {reason}.*99 more") as error:
+        convert(model)
+    assert len(str(error.value)) < 200
+    assert model[0] is first
+    assert isinstance(convert(model, skip=refused)[0], nn.SyncBatchNorm)
 
 
 @pytest.mark.parametrize(
-    "make",
+    ("skip", "converted"),
     [
-        functools.partial(with_activation, torch.nn.BatchNorm1d),
-        functools.partial(with_activation, nn.BatchNorm1D),
-        functools.partial(AlwaysFrozen, 2),
-        torch.nn.LazyBatchNorm1d,
-        patched,
+        ("head", ["stem"]),
+        (["head.1"], ["stem", "head.0"]),
+        (["alias"], ["head.0", "head.1"]),
+        (torch.nn.BatchNorm2d, ["stem", "head.1"]),
+        ((name for name in ["stem", torch.nn.BatchNorm2d]), ["head.1"]),
     ],
 )
-def test_behaviour_that_would_be_lost_is_refused_before_any_change(make):
-    model = torch.nn.Sequential(first := nn.BatchNorm1D(2), torch.nn.Sequential(make()))
-    with pytest.raises(TypeError, match=r"layer '1\.0', a \w+, has its own"):
-        convert(model)
-    assert model[0] is first
+def test_chosen_layers_are_skipped(skip, converted):
+    stem, head = nn.BatchNorm1D(1), torch.nn.Sequential(torch.nn.BatchNorm2d(1), nn.BatchNorm2D(1))
+    model = convert(torch.nn.ModuleDict({"stem": stem, "head": head, "alias": stem}), skip=skip)
+    assert [
+        path for path, m in model.named_modules() if isinstance(m, nn.SyncBatchNorm)
+    ] == converted
 
 
-def test_a_subclass_that_only_sets_defaults_converts_and_comes_back():
-    class Slow(torch.nn.BatchNorm1d):
+@pytest.mark.parametrize("skip", ["haed", [nn.BatchNorm1D(1)], [0]])
+def test_skipping_what_is_not_there_is_an_error(skip):
+    with pytest.raises(ValueError, match="not in the model"):
+        convert(torch.nn.ModuleDict({"head": nn.BatchNorm1D(1)}), skip=skip)
+
+
+TRACED = [
+    lambda: convert(torch.nn.BatchNorm1d(2)),
+    lambda: convert(with_activation(torch.nn.BatchNorm1d)),
+    lambda: convert(with_activation(nn.BatchNorm1D)),
+    lambda: nn.BatchNorm1D(2, data_format="NLC"),
+    lambda: nn.SyncBatchNorm(2),
+]
+
+
+@pytest.mark.parametrize("hooked", [False, True])
+@pytest.mark.parametrize("make", TRACED)
+def test_a_model_traced_with_fx_still_follows_its_mode(make, hooked):
+    model, x = torch.nn.Sequential(make()).eval(), torch.randn(3, 2, 2)
+    if hooked:
+        model[0].register_forward_hook(lambda module, args, y: y + 1)
+    traced = torch.fx.symbolic_trace(copy.deepcopy(model))
+    for training in (False, True, False):
+        assert_close(traced.train(training)(x), model.train(training)(x))
+
+
+@pytest.mark.parametrize("make", TRACED)
+def test_a_bare_layer_traces_in_evaluation_only(make):
+    layer, x = make(), torch.randn(3, 2, 2)
+    layer(x)
+    with pytest.raises(RuntimeError, match="call eval"):
+        torch.fx.symbolic_trace(layer)
+    assert_close(torch.fx.symbolic_trace(layer.eval())(x), layer(x))
+
+
+@pytest.mark.parametrize("base", [torch.nn.BatchNorm1d, torch.nn.SyncBatchNorm])
+def test_a_subclass_that_only_sets_defaults_converts_and_comes_back(base):
+    class Slow(base):
         def __init__(self):
             super().__init__(2, momentum=0.01)
 
     assert convert(Slow()).momentum == 0.01
+    assert not isinstance(convert(Slow()), torch.nn.SyncBatchNorm)
     assert type(revert(convert(Slow()))) is Slow
 
 
@@ -134,3 +181,22 @@ def test_arrays_load_and_only_a_false_attr_may_be_missing():
     assert [t.item() for t in model.state_dict().values()] == [1, 4, 2, 3]
     with pytest.raises(RuntimeError, match=r"0\.weight"):
         torch.nn.Sequential(nn.BatchNorm1D(1)).load_state_dict(state)
+
+
+def train_released_model(rank):
+    """The first release wrote the file: a model, a batch, and its results on one process."""
+    path = Path(__file__).parent / "released" / "whole_batch_norms.pt"
+    saved = torch.load(path, torch.get_default_device(), weights_only=False)
+    model, rows = saved["model"], slice(None) if rank is None else slice(rank, None, 2)
+    y = model(saved["x"][rows])
+    (d_weight,) = torch.autograd.grad(y, model[0].weight, saved["dy"][rows])
+    if rank is not None:
+        torch.distributed.all_reduce(d_weight)
+    found = y, d_weight, model.state_dict()
+    assert_close(found, (saved["y"][rows], saved["d_weight"], saved["state"]), rtol=1e-4, atol=1e-4)
+    return [type(layer).__name__ for layer in revert(model)], model[0].weight.need_clip
+
+
+def test_a_model_pickled_whole_by_the_first_release_loads_and_trains(two_ranks):
+    expected = ["BatchNormND", "BatchNorm1D", "BatchNorm1d", "BatchNorm1D"], False
+    assert [train_released_model(None), *two_ranks.run(train_released_model)] == [expected] * 3

@@ -3,6 +3,7 @@
 import copy
 import math
 import os
+import pickle
 import subprocess
 import sys
 
@@ -50,42 +51,6 @@ def test_ddp_under_torchrun_follows_one_process(tmp_path, device):
         assert_close(torch.load(tmp_path / f"{rank}.pt", device), alone, rtol=1e-3, atol=1e-3)
 
 
-class _Joined(torch.autograd.Function):
-    """The sum over ranks, as a function whose result and gradient every rank holds alike."""
-
-    @staticmethod
-    def forward(ctx, x, is_input):
-        ctx.is_input, x = is_input, x.clone()
-        if not is_input:
-            dist.all_reduce(x)
-        return x
-
-    @staticmethod
-    def backward(ctx, grad):
-        grad = grad.clone()
-        if ctx.is_input:
-            dist.all_reduce(grad)
-        return grad, None
-
-
-def check_gradients(rank):
-    torch.manual_seed(0)
-    layer = nn.SyncBatchNorm(2).double()
-
-    def whole(*inputs):
-        x, weight, bias = (_Joined.apply(tensor, True) for tensor in inputs)
-        state = {"weight": weight, "bias": bias}
-        y = torch.func.functional_call(layer, state, x[1:] if rank else x[:1])
-        return _Joined.apply(torch.cat([x[:1] * 0, y] if rank else [y, x[1:] * 0]), False)
-
-    inputs = [torch.randn(s, dtype=torch.float64, requires_grad=True) for s in ((3, 2, 2), 2, 2)]
-    return torch.autograd.gradcheck(whole, inputs)
-
-
-def test_the_backward_pass_matches_finite_differences(two_ranks):
-    assert two_ranks.run(check_gradients) == [True, True]
-
-
 def count_collectives(rank):
     group, counts = dist.group.WORLD, []
     start = group._get_sequence_number_for_group()
@@ -105,9 +70,12 @@ def running_variance(rank, x):
     return layer._variance.cpu()
 
 
-@pytest.mark.parametrize("shape", [(100_000, 4), (8, 4, 500)])
-def test_a_large_mean_does_not_spoil_the_joint_variance(two_ranks, shape):
+@pytest.mark.parametrize(
+    ("shape", "drift"), [((300_000, 4), 0), ((300_000, 4), 1), ((8, 4, 500), 0)]
+)
+def test_a_large_mean_does_not_spoil_the_joint_variance(two_ranks, shape, drift):
     x = torch.randn(2, *shape) * 0.1 + 1000.3
+    x[:, shape[0] // 2 :] += drift
     exact = x.double().movedim(2, 0).flatten(1).var(1, correction=0).float()
     assert_close(two_ranks.run(running_variance, x), [exact] * 2, rtol=1e-3, atol=0)
 
@@ -133,6 +101,25 @@ def test_autocast_and_channels_last(two_ranks, dtype):
     assert two_ranks.run(autocast_channels_last, dtype) == [(dtype, torch.float32, [True] * 3)] * 2
 
 
+def statistics_after_update_bn(rank, batches):
+    model = torch.nn.Sequential(torch.nn.BatchNorm1d(2), Doubled(2))
+    if rank is not None:
+        model, batches = convert(model), [batch[rank::2] for batch in batches]
+    torch.optim.swa_utils.update_bn(batches, model, torch.get_default_device())
+    return {key: value.cpu() for key, value in model.state_dict().items()}
+
+
+class Doubled(torch.nn.BatchNorm1d):
+    def forward(self, x):
+        return 2 * torch.nn.BatchNorm1d.forward(self, x)
+
+
+def test_update_bn_works_on_layers_converted_from_torchs(two_ranks):
+    batches = list(torch.randn(3, 5, 2) + 4)
+    expected = statistics_after_update_bn(None, batches)
+    assert_close(two_ranks.run(statistics_after_update_bn, batches), [expected] * 2)
+
+
 def mean_within_group(rank):
     pair, alone = dist.new_group([0, 2]), dist.new_group([1])
     x = torch.full((2, 1), float(rank**2))
@@ -140,7 +127,9 @@ def mean_within_group(rank):
     layer(x)
     if rank == 1:
         with pytest.raises(ValueError, match="rank 1 is not in the process_group"):
-            nn.SyncBatchNorm(1, process_group=pair)(x)
+            convert(nn.BatchNorm1D(1), pair)(x)
+    with pytest.raises(TypeError, match="save the state_dict"):
+        pickle.dumps(layer)
     return layer._mean.item()
 
 

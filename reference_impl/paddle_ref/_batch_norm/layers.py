@@ -9,7 +9,7 @@ from torch import Tensor
 from .._arguments import non_negative, number, refuses
 from .._param_attr import AttrLike, create_parameter
 from .._precision import at_least_float32
-from . import local
+from . import local, tracing
 from .state import PaddleState
 
 EPS_ADVICE = "Paddle calls it epsilon. Its momentum is 1 minus torch's, too."
@@ -22,6 +22,7 @@ class BatchNormBase(PaddleState):
     _formats: ClassVar[tuple[str, ...]]
     _mean: Tensor
     _variance: Tensor
+    _skip_nonfinite = False
 
     @refuses("eps", EPS_ADVICE)
     def __init__(
@@ -65,10 +66,20 @@ class BatchNormBase(PaddleState):
 
     def forward(self, input: Tensor) -> Tensor:
         channels_last = self._data_format[1] != "C"
+        if tracing.is_symbolic(input):
+            state = (self.weight, self.bias, self._mean, self._variance)
+            running = state if self._uses_running_statistics() else None
+            return tracing.record(self, input, running, self._epsilon, -1 if channels_last else 1)
         self._check_input(input, -1 if channels_last else 1)
-        if channels_last:
+        if not channels_last:
+            return self._normalize(input)
+        if input.is_cpu or input.dim() == 2:
             return self._normalize(input.flatten(0, -2)).reshape(input.shape)
-        return self._normalize(input)
+        # cuDNN takes a limited number of rows, but images of any size in torch's channels_last.
+        images = (
+            input.contiguous().flatten(1, -3) if input.dim() > 3 else input.contiguous()[:, None]
+        )
+        return self._normalize(images.movedim(-1, 1)).movedim(1, -1).reshape(input.shape)
 
     def extra_repr(self) -> str:
         return (
@@ -99,13 +110,15 @@ class BatchNormBase(PaddleState):
                 f"{self._data_format!r}), got input of shape {tuple(x.shape)}; {advice}"
             )
 
+    def _uses_running_statistics(self) -> bool:
+        return not self.training if self._use_global_stats is None else self._use_global_stats
+
     def _normalize(self, x: Tensor) -> Tensor:
         dtype = at_least_float32(x.dtype)
         weight, bias = self.weight.to(dtype), self.bias.to(dtype)
-        use_running = self._use_global_stats
-        if not self.training if use_running is None else use_running:
+        if self._uses_running_statistics():
             # Copies: a later training batch must not alter what this backward pass will read.
-            mean, variance = (t.to(dtype, copy=True) for t in self._statistics())
+            mean, variance = (t.to(dtype, copy=True) for t in (self._mean, self._variance))
             return local.normalize_with(x, weight, bias, mean, variance, self._epsilon)
         return self._normalize_batch(x, weight, bias)
 
@@ -118,16 +131,10 @@ class BatchNormBase(PaddleState):
         self._track(moments)
         return y
 
-    def _statistics(self) -> tuple[Tensor, Tensor]:
-        return self._mean, self._variance
-
-    def _usable(self, moments: local.Moments) -> Tensor | None:
-        """Whether the batch may enter the running statistics; None for "always"."""
-        return None
-
     def _track(self, moments: local.Moments) -> None:
+        usable = local.usable(moments, self._mean.dtype if self._skip_nonfinite else None)
         batch = (moments.mean, moments.variance)
-        local.blend_(self._statistics(), batch, self._momentum, self._usable(moments))
+        local.blend_((self._mean, self._variance), batch, self._momentum, usable)
 
 
 def _channel_count(value: Any) -> int:

@@ -1,11 +1,10 @@
-"""Batch norm within one process. The channels are axis 1 throughout."""
+"""Batch norm within one process, and arithmetic on moments. The channels are axis 1 throughout."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
-
-from .._precision import at_least_float32
 
 
 @dataclass(frozen=True)
@@ -15,6 +14,18 @@ class Moments:
     count: Tensor | int
     mean: Tensor
     variance: Tensor
+    enough: Tensor | None = None
+    """Whether ``count`` is two or more, if only the device knows."""
+
+
+class Joint(NamedTuple):
+    """What a rank normalizes with: the moments of all ranks, and each rank's number of values."""
+
+    counts: Tensor
+    mean: Tensor
+    variance: Tensor
+    inverse_std: Tensor
+    epsilon: float
 
 
 def values_per_channel(x: Tensor) -> int:
@@ -29,23 +40,21 @@ def along_channels(vector: Tensor, x: Tensor) -> Tensor:
     return vector.reshape(-1, *[1] * (x.dim() - 2))
 
 
-def recentre(x: Tensor) -> tuple[Tensor, Tensor | float]:
-    """``x`` less a constant per channel, and that constant, where torch's kernel needs it.
+def needs_centring(x: Tensor) -> bool:
+    """Whether torch's kernel must be given ``x`` less a constant near each channel's mean.
 
     When the channels vary fastest in memory, the CPU kernel sums in float32. At mean 1000 and
     spread 0.1 its variance is then several times too large.
     """
-    if x.is_cpu and x.dtype == torch.float32 and x.stride(1) == 1:
-        pivot = x.detach().mean(other_axes(x))
-        return x - along_channels(pivot, x), pivot
-    return x, 0.0
+    return x.is_cpu and x.dtype == torch.float32 and x.stride(1) == 1
 
 
-def mean_and_variance(x: Tensor) -> tuple[Tensor, Tensor]:
-    if x.is_cpu or x.is_cuda:  # Only these have the native kernel, which is three times as fast.
-        return torch.batch_norm_update_stats(x, None, None, 0.0)
-    variance, mean = torch.var_mean(x.to(at_least_float32(x.dtype)), other_axes(x), correction=0)
-    return mean, variance
+def pool(shares: Tensor, means: Tensor, variances: Tensor) -> tuple[Tensor, Tensor]:
+    """The mean and variance of a whole, from a row for each of its parts."""
+    mean = (shares * means).sum(0)
+    # Spread within the parts plus spread between them. E[x^2] - E[x]^2 would cancel.
+    apart = means - mean
+    return mean, (shares * variances.addcmul(apart, apart)).sum(0)
 
 
 def normalize_with(
@@ -60,11 +69,26 @@ def normalize_batch(
 ) -> tuple[Tensor, Moments]:
     """Normalize with the batch's own moments. Needs two or more values per channel."""
     count = values_per_channel(x)
-    x, pivot = recentre(x)
+    pivot = x.detach().mean(other_axes(x)) if needs_centring(x) else None
+    if pivot is not None:
+        x = x - along_channels(pivot, x)
     # With momentum 1 the kernel leaves the batch's mean and unbiased variance in these.
     mean, variance = torch.zeros_like(weight), torch.zeros_like(weight)
     y = torch.batch_norm(x, weight, bias, mean, variance, True, 1.0, epsilon, x.is_cuda)
-    return y, Moments(count, mean + pivot, variance * ((count - 1) / count))
+    return y, Moments(
+        count, mean if pivot is None else mean + pivot, variance * ((count - 1) / count)
+    )
+
+
+def usable(moments: Moments, finite_in: torch.dtype | None) -> Tensor | None:
+    """Whether a batch may enter the running statistics; None where that is known to be so.
+
+    With ``finite_in``, the dtype of the statistics, the moments must be finite once cast to it.
+    """
+    if finite_in is None:
+        return moments.enough
+    finite = torch.stack([moments.mean, moments.variance]).to(finite_in).isfinite().all()
+    return finite if moments.enough is None else finite & moments.enough
 
 
 @torch.no_grad()
@@ -76,5 +100,10 @@ def blend_(
 ) -> None:
     """Move running statistics towards the batch's, unless ``usable`` holds False."""
     for old, new in zip(running, batch, strict=True):
-        moved = old.to(new.dtype) * keep + new * (1 - keep)
-        old.copy_(moved if usable is None else torch.where(usable, moved, old))
+        moved = old.to(new.dtype, copy=usable is not None).mul_(keep)
+        if isinstance(keep, Tensor):
+            moved.addcmul_(new, 1 - keep)
+        else:
+            moved.add_(new, alpha=1 - keep)
+        if moved is not old:
+            old.copy_(moved if usable is None else torch.where(usable, moved, old))

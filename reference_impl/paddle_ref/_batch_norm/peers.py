@@ -21,6 +21,14 @@ class Peers:
     def __deepcopy__(self, memo: object) -> Self:
         return self  # A process group cannot be copied.
 
+    def __getstate__(self) -> dict[str, object]:
+        if self.group is not None and self.group is not dist.group.WORLD:
+            raise TypeError(
+                f"the process_group of {self.layer} cannot be pickled; "
+                "save the state_dict, or call revert_sync_batchnorm first"
+            )
+        return {**vars(self), "group": None}
+
     def exist(self) -> bool:
         if not (dist.is_available() and dist.is_initialized()):
             return False
@@ -38,14 +46,19 @@ class Peers:
             return self._all_gather(mine)
 
     def sum_(self, mine: Tensor) -> None:
-        """The backward pass's one collective."""
+        """The backward pass's one collective. Higher derivatives take several."""
         with self._meeting("backward", mine.device):
             dist.all_reduce(mine, group=self.group)
 
     def _all_gather(self, mine: Tensor) -> Tensor:
-        everyone = mine.new_empty((dist.get_world_size(self.group), *mine.shape))
-        dist.all_gather(list(everyone), mine, self.group)
-        return everyone
+        size = dist.get_world_size(self.group)
+        everyone = mine.new_empty((size * mine.shape[0], *mine.shape[1:]))
+        # torch 2.13 renames the function, and warns of the old name.
+        if hasattr(dist, "all_gather_single"):
+            dist.all_gather_single(everyone, mine, self.group)
+        else:
+            dist.all_gather_into_tensor(everyone, mine, self.group)
+        return everyone.view(size, *mine.shape)
 
     @contextmanager
     def _meeting(self, phase: str, device: torch.device) -> Iterator[None]:

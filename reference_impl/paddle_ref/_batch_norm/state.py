@@ -17,12 +17,12 @@ class PaddleState(torch.nn.Module):
 
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()  # type: ignore[no-untyped-call]
-        return {**state, "_parameter_flags": self._flags()}
+        return {**state, "_parameter_flags": _flags(self)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         flags = state.pop("_parameter_flags", {})
         super().__setstate__(state)  # type: ignore[no-untyped-call]
-        self._restore(flags)
+        _restore(self, flags)
 
     def _load_from_state_dict(
         self, state_dict: dict[str, Any], prefix: str, *args: Any, **kwargs: Any
@@ -34,17 +34,19 @@ class PaddleState(torch.nn.Module):
                 state_dict[prefix + key] = torch.tensor(value)
         for key in self._optional_keys:
             state_dict.setdefault(prefix + key, self._parameters[key])
-        flags = self._flags()
+        flags = _flags(self)
         super()._load_from_state_dict(state_dict, prefix, *args, **kwargs)
-        self._restore(flags)
+        _restore(self, flags)
 
-    def _flags(self) -> dict[str, dict[str, Any]]:
-        return {
-            name: {flag: getattr(parameter, flag) for flag in _FLAGS if hasattr(parameter, flag)}
-            for name, parameter in self._parameters.items()
-        }
 
-    def _restore(self, flags: dict[str, dict[str, Any]]) -> None:
-        for name, values in flags.items():
-            for flag, value in values.items():
-                setattr(self._parameters[name], flag, value)
+def _flags(layer: torch.nn.Module) -> dict[str, dict[str, Any]]:
+    return {
+        name: {flag: getattr(parameter, flag) for flag in _FLAGS if hasattr(parameter, flag)}
+        for name, parameter in layer._parameters.items()
+    }
+
+
+def _restore(layer: torch.nn.Module, flags: dict[str, dict[str, Any]]) -> None:
+    for name, values in flags.items():
+        for flag, value in values.items():
+            setattr(layer._parameters[name], flag, value)

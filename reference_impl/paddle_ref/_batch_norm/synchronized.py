@@ -1,13 +1,14 @@
 """Batch norm over the ranks of a process group: one collective forward, and one backward."""
 
+import functools
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from .._precision import widest_float
-from . import local
-from .local import Moments, along_channels
+from . import cuda_kernels, higher_order, kernels, local
+from .local import Joint, Moments
 from .peers import Peers
 
 
@@ -15,26 +16,40 @@ def normalize_batch(
     x: Tensor, weight: Tensor, bias: Tensor, epsilon: float, peers: Peers
 ) -> tuple[Tensor, Moments]:
     """Normalize with the moments of all ranks' values together. Every rank must call this."""
-    moments = _joint_moments(x.detach(), peers)
-    y: Tensor = _Normalize.apply(x, weight, bias, moments, epsilon, peers)  # type: ignore[no-untyped-call]
+    # On CUDA the moments stay in the dtype of the kernels: each cast would be one more launch.
+    dtype = weight.dtype if _on_cuda(x) else widest_float(x.device)
+    counts, moments = _joint_moments(x.detach(), dtype, peers)
+    mean, variance = moments.mean.to(weight.dtype), moments.variance.to(weight.dtype)
+    y: Tensor = _Normalize.apply(x, weight, bias, counts, mean, variance, epsilon, peers)  # type: ignore[no-untyped-call]
+    if torch.compiler.is_compiling():
+        y = higher_order.first_order_only(y)
     return y, moments
 
 
-def _joint_moments(x: Tensor, peers: Peers) -> Moments:
+def _on_cuda(x: Tensor) -> bool:
+    return x.is_cuda
+
+
+def _kernels(x: Tensor) -> Any:
+    """Both kinds exchange the same numbers, since one rank may be compiled and another not."""
+    # The fused operations cannot be traced, and a compiler fuses the plain ones by itself.
+    return cuda_kernels if _on_cuda(x) and not torch.compiler.is_compiling() else kernels
+
+
+def _joint_moments(x: Tensor, dtype: torch.dtype, peers: Peers) -> tuple[Tensor, Moments]:
+    """How many values each rank has, and the moments of them all."""
     channels, count = x.shape[1], local.values_per_channel(x)
-    mine = x.new_zeros((3, channels), dtype=widest_float(x.device))
     if count:
-        centred, pivot = local.recentre(x)
-        mine[0].fill_(count)
-        mine[1], mine[2] = local.mean_and_variance(centred)
-        mine[1] += pivot
-    counts, means, variances = peers.gather(mine).unbind(1)
-    total = counts[:, 0].sum()
-    shares = counts / total.clamp(min=1)
-    mean = (shares * means).sum(0)
-    # Spread within the ranks plus spread between them. E[x^2] - E[x]^2 would cancel.
-    variance = (shares * (variances + (means - mean).square())).sum(0)
-    return Moments(total, mean, variance)
+        own = _kernels(x).mean_and_variance(x)
+        mine = torch.stack([x.new_full((channels,), count, dtype=dtype), *own])
+    else:
+        mine = x.new_zeros((3, channels), dtype=dtype)
+    everyone = peers.gather(mine)
+    counts = everyone[:, 0, :1]
+    total = counts.sum()
+    shares = counts / (total if count else total.clamp(min=1))
+    mean, variance = local.pool(shares, everyone[:, 1], everyone[:, 2])
+    return counts, Moments(total, mean, variance, None if count > 1 else total > 1)
 
 
 class _Normalize(torch.autograd.Function):
@@ -46,36 +61,42 @@ class _Normalize(torch.autograd.Function):
         x: Tensor,
         weight: Tensor,
         bias: Tensor,
-        moments: Moments,
+        counts: Tensor,
+        mean: Tensor,
+        variance: Tensor,
         epsilon: float,
         peers: Peers,
     ) -> Tensor:
-        mean, variance = moments.mean.to(weight.dtype), moments.variance.to(weight.dtype)
-        ctx.save_for_backward(x, weight, mean, variance, moments.count)
+        inverse_std = (variance + epsilon).rsqrt()
+        ctx.save_for_backward(x, weight, counts, mean, variance, inverse_std)
         ctx.epsilon, ctx.peers = epsilon, peers
-        return local.normalize_with(x, weight, bias, mean, variance, epsilon)
+        if not x.numel():
+            return torch.empty_like(x)
+        joint = Joint(counts, mean, variance, inverse_std, epsilon)
+        y: Tensor = _kernels(x).normalize(x, weight, bias, joint)
+        return y
 
     @staticmethod
-    @torch.autograd.function.once_differentiable
     def backward(ctx: Any, dy: Tensor) -> tuple[Tensor | None, ...]:
-        x, weight, mean, variance, count = ctx.saved_tensors
-        inverse_std = (variance + ctx.epsilon).rsqrt()
-        if x.numel():
-            _, d_weight, d_bias = torch.ops.aten.native_batch_norm_backward(
-                dy, x, weight, None, None, mean, inverse_std, True, ctx.epsilon, [False, True, True]
-            )
+        x, weight, counts, mean, variance, inverse_std = ctx.saved_tensors
+        joint = Joint(counts, mean, variance, inverse_std, ctx.epsilon)
+        if torch.is_grad_enabled():  # create_graph=True
+            quickly = functools.partial(_gradients, joint, ctx.peers, True)
+            found = higher_order.gradients(quickly, joint, ctx.peers, dy, x, weight)
         else:
-            d_weight, d_bias = torch.zeros_like(weight), torch.zeros_like(weight)
+            found = _gradients(joint, ctx.peers, ctx.needs_input_grad[0], dy, x, weight)
+        return *found, None, None, None, None, None
 
-        # Even when this rank's input needs no gradient: another rank's may, and it is waiting.
-        sums = torch.stack([d_weight, d_bias]).to(count.dtype)
-        ctx.peers.sum_(sums)
-        if not ctx.needs_input_grad[0]:
-            return None, d_weight, d_bias, None, None, None
 
-        # dx = gain * (dy - mean(dy) - xhat * mean(dy * xhat)), with the means over all ranks.
-        gain = weight * inverse_std
-        slope, offset = (-gain * sums / count.clamp(min=1)).to(weight.dtype)
-        dx = local.normalize_with(x, slope, offset, mean, variance, ctx.epsilon)
-        dx.addcmul_(dy, along_channels(gain, x))
-        return dx, d_weight, d_bias, None, None, None
+def _gradients(
+    joint: Joint, peers: Peers, needs_dx: bool, dy: Tensor, x: Tensor, weight: Tensor
+) -> tuple[Any, ...]:
+    """Of the input, the weight and the bias."""
+    # The collective runs even when this rank has no use for it: another rank may be waiting.
+    if not x.numel():
+        peers.sum_(joint.counts.new_zeros((2, x.shape[1])))
+        return torch.zeros_like(x), torch.zeros_like(weight), torch.zeros_like(weight)
+    d_weight, d_bias, sums = _kernels(x).sum_gradients(dy, x, weight, joint)
+    peers.sum_(sums)
+    dx = _kernels(x).input_gradient(dy, x, weight, joint, sums) if needs_dx else None
+    return dx, d_weight, d_bias

@@ -20,7 +20,7 @@ def plant(fault, owner, name):
 def plant_all():
     import torch.distributed as dist
 
-    from paddle_ref._batch_norm import local, synchronized
+    from paddle_ref._batch_norm import kernels, local, synchronized
     from paddle_ref._batch_norm.peers import Peers
 
     plant("no synchronization", Peers, "exist")(lambda right, peers: False)
@@ -35,8 +35,10 @@ def plant_all():
     @plant("local running statistics", synchronized, "normalize_batch")
     def own_moments(right, x, *rest):
         y, moments = right(x, *rest)
-        own = local.mean_and_variance(x.detach()) if x.numel() else (moments.mean, moments.variance)
-        return y, local.Moments(moments.count, *own)
+        own = (
+            kernels.mean_and_variance(x.detach()) if x.numel() else (moments.mean, moments.variance)
+        )
+        return y, local.Moments(moments.count, *own, moments.enough)
 
     @plant("summed parameter gradients", synchronized, "normalize_batch")
     def summed(right, x, weight, bias, *rest):
@@ -46,11 +48,11 @@ def plant_all():
         return right(x, weight, bias, *rest)
 
     @plant("mean of squares", synchronized, "_joint_moments")
-    def cancelling(right, x, peers):
-        exact = right(x, peers)
+    def cancelling(right, *arguments):
+        counts, exact = right(*arguments)
         squares = (exact.variance + exact.mean.square()).float()
         variance = squares - exact.mean.float().square()
-        return local.Moments(exact.count, exact.mean, variance.double())
+        return counts, local.Moments(exact.count, exact.mean, variance.double(), exact.enough)
 
 
 if "PLANTED_FAULT" in os.environ:
