@@ -91,6 +91,21 @@ def test_views_of_one_buffer_are_clipped_and_the_rest_of_it_is_not(cls, dtype, h
     assert_close(buffer.double(), expected, rtol=tolerance, atol=1e-7 * (dtype == torch.float16))
 
 
+@needs_numba
+@pytest.mark.parametrize("cls", CLIPS)
+def test_the_number_of_threads_changes_no_digit(cls, monkeypatch):
+    before = [torch.randn(size) for size in (3_000_001, 7, 0, 1_200_000, 5)]
+    results = []
+    for threads in (1, 3):
+        monkeypatch.setattr(torch, "get_num_threads", lambda threads=threads: threads)
+        results.append([grad.clone() for grad in before])
+        clip_grads_(holding(*results[-1]), cls(0.5))
+    assert_close(*results, rtol=0, atol=0)
+    monkeypatch.setattr(compiled, "_kernels", lambda: None)
+    clip_grads_(holding(*before), cls(0.5))
+    assert_close(results[0], before, rtol=1e-6, atol=0)
+
+
 @pytest.mark.usefixtures("_on_a_cpu")
 def test_a_lazily_negated_gradient():
     grad = torch.tensor([3j, -4j]).conj().imag[:1]
@@ -105,6 +120,15 @@ def test_tensors_of_very_different_sizes_are_each_clipped_by_norm():
     clip_grads_(holding(*grads), nn.ClipGradByNorm(1e-10))
     expected = [[6e-11, 8e-11], [6e-11, 8e-11], [3e-30, 4e-30], [0, 0], [math.nan] * 2]
     assert_close(torch.stack(grads), torch.tensor(expected), rtol=1e-6, atol=0, equal_nan=True)
+
+
+@pytest.mark.parametrize("cls", CLIPS)
+def test_clipping_compiles_into_one_graph(cls):
+    eager, traced = (holding(torch.tensor([3.0, 4.0]), torch.tensor([12.0]).double()) for _ in "ab")
+    clip = cls(1.0)
+    clip_grads_(eager, clip)
+    torch.compile(lambda: clip_grads_(traced, clip), backend="aot_eager", fullgraph=True)()
+    assert_close([p.grad for p in traced], [p.grad for p in eager])
 
 
 class Counting(TorchDispatchMode):

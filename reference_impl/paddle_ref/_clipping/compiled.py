@@ -1,6 +1,7 @@
 """CPU tensors of one dtype, handed to compiled loops as a table of addresses."""
 
 import functools
+import itertools
 from collections.abc import Sequence
 from importlib.util import find_spec
 from types import ModuleType
@@ -11,6 +12,7 @@ import torch
 from torch import Tensor
 
 from . import norms
+from .threads import share
 
 # By dtype: what stands for it in the loops, and what they compute in.
 _KINDS: dict[torch.dtype, tuple[Any, Any]] = {
@@ -35,11 +37,14 @@ class Compiled:
     def __init__(self, tensors: Sequence[Tensor], kernels: ModuleType) -> None:
         self._tensors, self._kernels = tensors, kernels
         stored, self._arithmetic = _KINDS[tensors[0].dtype]
+        self._kind = np.empty(0, stored)
         addresses = np.fromiter(map(Tensor.data_ptr, tensors), np.int64, len(tensors))
         sizes = np.fromiter(map(Tensor.numel, tensors), np.int64, len(tensors))
         if sizes[addresses == 0].any():
             raise RuntimeError("a tensor has no memory")
-        self._table = addresses, sizes, np.empty(0, stored)
+        table = kernels.in_pieces(addresses, sizes, self._kind.itemsize)
+        self._addresses, self._sizes, self._counts, ends = table
+        self._batches = list(itertools.starmap(slice, itertools.pairwise([0, *ends.tolist()])))
 
     @classmethod
     def of(cls, tensors: Sequence[Tensor]) -> Self | None:
@@ -49,34 +54,44 @@ class Compiled:
             return None
         if (kernels := _kernels()) is None or (dtype == torch.float16 and not kernels.HAS_FLOAT16):
             return None
-        if not all(map(Tensor.is_contiguous, tensors)) and not all(map(_has_no_gaps, tensors)):
-            return None
         try:
-            return cls(tensors, kernels)
-        except RuntimeError:  # A wrapper of torch.func, say, or a tensor whose storage was freed.
+            dense = all(map(Tensor.is_contiguous, tensors)) or all(map(_has_no_gaps, tensors))
+            return cls(tensors, kernels) if dense else None
+        except RuntimeError:  # A sparse tensor, a wrapper of torch.func, or freed storage.
             return None
 
     def norm(self) -> Tensor:
-        each = self._kernels.norms(*self._table)
-        whole = self._kernels.norms(np.array([each.ctypes.data]), np.array([each.size]), each[:0])
-        return torch.from_numpy(whole.reshape(()))
+        return self._joined(np.array([len(self._sizes)])).squeeze()
 
     def norms(self) -> Tensor:
-        return torch.from_numpy(self._kernels.norms(*self._table))
+        return self._joined(self._counts)
 
     def scale_(self, factors: Tensor) -> None:
         each = np.full(len(self._tensors), factors.numpy(force=True), self._arithmetic)
         each[np.isnan(each)] = np.nan  # The plain NaN, which rounding to bfloat16 keeps.
-        self._kernels.scale(*self._table, each)
+        # Backwards, because what the norms read last is still in the cache.
+        self._run(self._kernels.scale, each.repeat(self._counts), self._batches[::-1])
         torch.autograd.graph.increment_version(self._tensors)
 
     def clamp_(self, low: float, high: float) -> None:
-        self._kernels.clamp(*self._table, np.array([low, high], self._arithmetic))
+        bounds = np.empty((len(self._sizes), 2), self._arithmetic)
+        bounds[:] = low, high
+        self._run(self._kernels.clamp, bounds, self._batches)
         torch.autograd.graph.increment_version(self._tensors)
+
+    def _joined(self, counts: Any) -> Tensor:
+        """The norm of each run of that many pieces."""
+        of_pieces = np.empty(len(self._sizes))
+        self._run(self._kernels.norms, of_pieces, self._batches)
+        return torch.from_numpy(self._kernels.joined(of_pieces, counts))
+
+    def _run(self, kernel: Any, by_piece: Any, batches: Sequence[slice]) -> None:
+        addresses, sizes, kind = self._addresses, self._sizes, self._kind
+        share(lambda own: kernel(addresses[own], sizes[own], kind, by_piece[own]), batches)
 
 
 def _is_traced() -> bool:
-    return bool(torch._C._len_torch_dispatch_stack() or torch.jit.is_tracing())
+    return bool(torch._C._len_torch_dispatch_stack() or torch._C._is_tracing())
 
 
 def _has_no_gaps(tensor: Tensor) -> bool:

@@ -16,9 +16,9 @@ from . import norms
 # The float32 norm of 512 values is good to 6e-7, even if all are equal.
 _ROW = 512
 # From this size, a CPU tensor is worth calls of its own.
-_LARGE = 1 << 14
+_LARGE = 1 << 13
 # The most values that are copied at a time.
-_CHUNK = 1 << 18
+_CHUNK = 1 << 19
 
 
 class Foreach:
@@ -65,16 +65,26 @@ class Foreach:
         torch._foreach_clamp_max_(self._tensors, high)
 
     def _norms_on_host(self) -> Tensor:
-        """A CPU's kernel copies a tensor to a wider dtype, and drifts in a long float32 sum."""
-        longest = max(map(Tensor.numel, self._tensors))
-        short = self._tensors if longest < _LARGE else list(map(_shortened, self._tensors))
-        dtype = at_least_float32(self._dtype) if longest <= _ROW else self._wide
-        found = torch.stack(torch._foreach_norm(short, 2, dtype=dtype)).to(self._wide)
+        """A CPU's foreach norm copies each tensor to a wider dtype, or else drifts in long sums."""
+        short, sizes = self._tensors, list(map(Tensor.numel, self._tensors))
+        if max(sizes) >= _LARGE:
+            short = list(map(_shortened, short))
+            sizes = list(map(Tensor.numel, short))
+        at_a_time = max(1, _CHUNK // 4 // max(1, *sizes))
+        parts = (slice(start, start + at_a_time) for start in range(0, len(short), at_a_time))
+        found = torch.cat([_sums_of_squares(short[part], sizes[part]) for part in parts]).sqrt()
         # Outside these bounds, a square may have underflowed or overflowed.
         lowest = 1e-140 if self._dtype == torch.float64 else 1e-10
         for index in ((found < lowest) | (found == math.inf)).nonzero().flatten().tolist():
             found[index] = _careful_norm(self._tensors[index])
         return found
+
+
+def _sums_of_squares(tensors: list[Tensor], sizes: list[int]) -> Tensor:
+    """Joined, since a call costs more than the copy."""
+    vectors = tensors if set(map(Tensor.dim, tensors)) == {1} else map(Tensor.flatten, tensors)
+    squares = torch.cat(list(vectors)).double().square_()
+    return torch.segment_reduce(squares, "sum", lengths=torch.tensor(sizes, device="cpu"), unsafe=True)
 
 
 def _scale_on_host(tensors: list[Tensor], factors: Tensor) -> None:
@@ -84,7 +94,7 @@ def _scale_on_host(tensors: list[Tensor], factors: Tensor) -> None:
 
 
 def _shortened(tensor: Tensor) -> Tensor:
-    """A long tensor as the norms of its rows, which together have the same norm."""
+    """A long tensor as a single value of the same norm, by way of the norms of its rows."""
     if tensor.numel() < _LARGE:
         return tensor
     flat = norms.in_memory_order(tensor).flatten()
@@ -92,7 +102,7 @@ def _shortened(tensor: Tensor) -> Tensor:
     rows = flat[rest:].view(-1, _ROW)
     chunks = [rows] if dtype == flat.dtype else rows.split(_CHUNK // _ROW)
     parts = [torch.linalg.vector_norm(chunk, dim=1, dtype=dtype) for chunk in chunks]
-    return torch.cat([flat[:rest], *parts]) if rest or parts[1:] else parts[0]
+    return norms.plain_norm(torch.cat([flat[:rest], *parts]))[None]
 
 
 def _careful_norm(tensor: Tensor) -> Tensor | float:

@@ -4,9 +4,11 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 from operator import attrgetter
+from typing import Any
 
 import torch
 from torch import Tensor
+from torch.utils._foreach_utils import _group_tensors_by_device_and_dtype
 
 from . import norms, sharding
 from .compiled import Compiled
@@ -18,13 +20,18 @@ _TINY = 2.0**-100
 
 
 class Group:
-    """Dense tensors of one dtype, device and sharding."""
+    """Tensors of one dtype, device and sharding."""
 
     def __init__(self, tensors: list[Tensor], spread: Sharding, plain: bool) -> None:
-        self._dtype, self.spread, self._tensors = tensors[0].dtype, spread, tensors
+        """``plain`` says that none is of a subclass."""
+        self._dtype, self.spread = tensors[0].dtype, spread
         if not self._dtype.is_floating_point:
             raise TypeError(f"only real floating-point gradients can be clipped, not {self._dtype}")
-        self._work = (Compiled.of(tensors) if plain else None) or Foreach(tensors)
+        compiled = Compiled.of(tensors) if plain else None
+        if compiled is None and set(map(attrgetter("layout"), tensors)) != {torch.strided}:
+            tensors = list(map(_values, tensors))
+            compiled = Compiled.of(tensors) if plain else None
+        self._tensors, self._work = tensors, compiled or Foreach(tensors)
 
     def local_norm(self) -> Tensor:
         return self._work.norm()
@@ -60,15 +67,15 @@ class Gradients:
 
     def __init__(self, grads: Iterable[Tensor]) -> None:
         self._grads = list(grads)
-        if _all_alike(self._grads):
-            self.groups = [Group(self._grads, None, plain=True)]
-            return
-        groups = defaultdict(list)
-        for grad, spread in map(sharding.local_part, self._grads):
-            groups[grad.dtype, grad.device, spread].append(_values(grad))
+        # With thousands of tensors, Python loops are the cost, so the usual case has none.
+        plain = set(map(type, self._grads)) == {Tensor}
+        by_sharding: dict[Sharding, list[Tensor]] = {None: self._grads} if plain else {}
+        for grad, spread in () if plain else map(sharding.local_part, self._grads):
+            by_sharding.setdefault(spread, []).append(grad)
         self.groups = [
-            Group(tensors, spread, plain=set(map(type, tensors)) == {Tensor})
-            for (_, _, spread), tensors in groups.items()
+            Group(tensors, spread, plain or set(map(type, tensors)) == {Tensor})
+            for spread, own in by_sharding.items()
+            for tensors in _by_dtype_and_device(own)
         ]
 
     def norm(self) -> Tensor:
@@ -92,18 +99,10 @@ def gradients_of(parameters: Iterable[Tensor]) -> Gradients:
     return Gradients([grad for grad in map(attrgetter("grad"), parameters) if grad is not None])
 
 
-def _all_alike(grads: list[Tensor]) -> bool:
-    """The usual case, told apart in bulk: with thousands of tensors, Python loops are the cost."""
-
-    def kinds(attribute: str) -> set[object]:
-        return set(map(attrgetter(attribute), grads))
-
-    return (
-        set(map(type, grads)) == {Tensor}
-        and kinds("layout") == {torch.strided}
-        and len(kinds("dtype")) == 1
-        and (all(map(attrgetter("is_cpu"), grads)) or len(kinds("device")) == 1)
-    )
+def _by_dtype_and_device(tensors: list[Any]) -> list[list[Any]]:
+    """In the same order on every rank, which the collectives rely on."""
+    groups = _group_tensors_by_device_and_dtype([tensors])
+    return [groups[key][0][0] for key in sorted(groups, key=lambda key: (str(key[1]), str(key[0])))]
 
 
 def _values(grad: Tensor) -> Tensor:

@@ -1,6 +1,7 @@
 """Compiled loops over many CPU tensors at once. Needs Numba, the extra ``fast``.
 
-Each takes the tensors' addresses and sizes, and an empty array whose dtype says what they hold.
+They take the addresses and sizes of pieces of memory, an empty array whose dtype says what those
+hold, and an array with an entry for each piece.
 NumPy has no bfloat16 and Numba no float16, so uint16 stands for the one and int16 for the other.
 """
 
@@ -17,10 +18,14 @@ from numba.extending import intrinsic
 _TRIPLE, _, _FEATURES = cpu_target.target_context.codegen().magic_tuple()
 HAS_FLOAT16 = "+f16c" in _FEATURES or _TRIPLE.startswith(("aarch64", "arm64"))
 
-# Sums of this many squares are added up in turn, which keeps float64's own error small.
-_BLOCK = 4096
+# Sums over this many steps are added up in turn, which keeps float64's own error small.
+_BLOCK = 1024
+# A thread takes about this many values at a time.
+_PIECE = 1 << 20
 _INT32 = ir.IntType(32)
 _compiled = njit(cache=True, nogil=True, error_model="numpy")
+# Only the order of the additions is free. NaN and infinity keep their meaning.
+_summing = njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
 
 
 @intrinsic
@@ -68,13 +73,32 @@ def _stored(_: Any, value: Any, kind: Any) -> Any:
     return kind.dtype(value, kind), build
 
 
-# Only the order of the additions is free. NaN and infinity keep their meaning.
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
-def _sum_of_squares(values: Any) -> float:
+@_compiled
+def _quarters(values: Any) -> Any:
+    """Four equal parts and the rest. A core reads memory a third faster in four streams."""
+    n = values.size // 4
+    return values[:n], values[n : 2 * n], values[2 * n : 3 * n], values[3 * n :], values[4 * n :]
+
+
+@_compiled
+def _square(stored: Any) -> float:
+    value = np.float64(_read(stored))
+    return value * value
+
+
+@_summing
+def _squares_of(values: Any) -> float:
     total = 0.0
     for index in range(values.size):
-        value = np.float64(_read(values[index]))
-        total += value * value
+        total += _square(values[index])
+    return total
+
+
+@_summing
+def _squares_of_four(a: Any, b: Any, c: Any, d: Any) -> float:
+    total = 0.0
+    for index in range(a.size):
+        total += _square(a[index]) + _square(b[index]) + _square(c[index]) + _square(d[index])
     return total
 
 
@@ -92,33 +116,74 @@ def _rescaled_norm(values: Any) -> float:
 
 
 @_compiled
-def norms(addresses: Any, sizes: Any, kind: Any) -> Any:
-    found = np.empty(addresses.size)
+def _norm(values: Any) -> float:
+    total, rest = 0.0, values
+    if values.size > _BLOCK:
+        a, b, c, d, rest = _quarters(values)
+        for start in range(0, a.size, _BLOCK):
+            total += _squares_of_four(a[start : start + _BLOCK], b[start:], c[start:], d[start:])
+    total += _squares_of(rest)
+    # float64 holds the square of any narrower float.
+    out_of_range = values.itemsize == 8 and (total < 1e-280 or total == math.inf)
+    return _rescaled_norm(values) if out_of_range else math.sqrt(total)
+
+
+@_compiled
+def in_pieces(addresses: Any, sizes: Any, itemsize: int) -> Any:
+    """The pieces' addresses and sizes, how many each tensor has, and where each batch ends."""
+    counts = (sizes + _PIECE - 1) // _PIECE
+    starts, lengths = np.empty(counts.sum(), np.int64), np.empty(counts.sum(), np.int64)
+    ends = np.empty(counts.sum(), np.int64)
+    pieces = batches = in_batch = 0
+    for which in range(sizes.size):
+        for offset in range(0, sizes[which], _PIECE):
+            starts[pieces] = addresses[which] + offset * itemsize
+            lengths[pieces] = min(_PIECE, sizes[which] - offset)
+            in_batch += lengths[pieces]
+            pieces += 1
+            if in_batch >= _PIECE or pieces == ends.size:
+                ends[batches] = pieces
+                batches, in_batch = batches + 1, 0
+    return starts, lengths, counts, ends[:batches]
+
+
+@_compiled
+def norms(addresses: Any, sizes: Any, kind: Any, found: Any) -> None:
     for which in range(addresses.size):
-        values = carray(_pointer(addresses[which], kind), sizes[which])
-        total = 0.0
-        for start in range(0, values.size, _BLOCK):
-            total += _sum_of_squares(values[start : start + _BLOCK])
-        # float64 holds the square of any narrower float.
-        out_of_range = kind.itemsize == 8 and (total < 1e-280 or total == math.inf)
-        found[which] = _rescaled_norm(values) if out_of_range else math.sqrt(total)
+        found[which] = _norm(carray(_pointer(addresses[which], kind), sizes[which]))
+
+
+@_compiled
+def joined(norms_of_pieces: Any, counts: Any) -> Any:
+    found, start = np.empty(counts.size), 0
+    for which in range(counts.size):
+        found[which] = _norm(norms_of_pieces[start : start + counts[which]])
+        start += counts[which]
     return found
 
 
 @_compiled
 def scale(addresses: Any, sizes: Any, kind: Any, factors: Any) -> None:
-    # Backwards, because what the norms read last is still in the cache.
-    for which in range(addresses.size - 1, -1, -1):
+    for which in range(addresses.size):
         values, factor = carray(_pointer(addresses[which], kind), sizes[which]), factors[which]
-        if factor != 1:
-            for index in range(values.size):
-                values[index] = _stored(_read(values[index]) * factor, kind)
+        if factor == 1:
+            continue
+        rest = values
+        if values.size > _BLOCK:
+            a, b, c, d, rest = _quarters(values)
+            for index in range(a.size):
+                a[index] = _stored(_read(a[index]) * factor, kind)
+                b[index] = _stored(_read(b[index]) * factor, kind)
+                c[index] = _stored(_read(c[index]) * factor, kind)
+                d[index] = _stored(_read(d[index]) * factor, kind)
+        for index in range(rest.size):
+            rest[index] = _stored(_read(rest[index]) * factor, kind)
 
 
 @_compiled
 def clamp(addresses: Any, sizes: Any, kind: Any, bounds: Any) -> None:
-    low, high = bounds[0], bounds[1]
     for which in range(addresses.size):
+        low, high = bounds[which, 0], bounds[which, 1]
         values = carray(_pointer(addresses[which], kind), sizes[which])
         for index in range(values.size):
             value = _read(values[index])

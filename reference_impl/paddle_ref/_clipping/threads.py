@@ -1,0 +1,32 @@
+"""Sharing batches of work among as many threads as torch uses."""
+
+import functools
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import torch
+
+
+@functools.cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One for each process, since threads do not survive a fork."""
+    return ThreadPoolExecutor(os.cpu_count(), "paddle_ref")
+
+
+def share(work: Callable[[slice], object], batches: Sequence[slice]) -> None:
+    """Each thread takes the next batch, so one that another process keeps waiting does fewer."""
+    remaining = iter(batches)
+
+    def take() -> None:
+        for batch in remaining:
+            work(batch)
+
+    others = min(torch.get_num_threads(), len(batches)) - 1
+    helpers = [_pool(os.getpid()).submit(take) for _ in range(others)]
+    try:
+        take()
+    finally:  # Even after an interrupt: a helper must not outlive the memory that it writes to.
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
