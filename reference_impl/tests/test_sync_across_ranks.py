@@ -89,6 +89,18 @@ def test_fewer_than_two_values_in_all_pass_through(two_ranks, sizes):
         assert found["d_weight"].tolist() == found["d_bias"].tolist() == [0] * 3
 
 
+def lone_value_in_a_layer_from_torch(rank):
+    layer = nn.SyncBatchNorm.convert_sync_batchnorm(torch.nn.BatchNorm1d(1))
+    torch.nn.init.constant_(layer.bias, 2.0)
+    y = layer(torch.full((rank, 1), 5.0))
+    return y.flatten().tolist(), [buffer.item() for buffer in layer.buffers()]
+
+
+def test_a_layer_from_torch_gives_the_bias_for_a_lone_value(two_ranks):
+    found = two_ranks.run(lone_value_in_a_layer_from_torch)
+    assert found == [([], [0, 1, 0]), ([pytest.approx(2, abs=1e-3)], [0, 1, 0])]
+
+
 def empty_rank_needs_no_input_gradient(rank):
     x = torch.empty(0, 1) if rank else torch.tensor([[0.0], [1.0], [5.0]], requires_grad=True)
     nn.SyncBatchNorm(1)(x).sum().backward()

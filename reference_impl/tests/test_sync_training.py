@@ -57,11 +57,16 @@ def count_collectives(rank):
     y = nn.SyncBatchNorm(2)(torch.randn(4, 2, requires_grad=True))
     counts.append(group._get_sequence_number_for_group() - start)
     y.sum().backward()
+    counts.append(group._get_sequence_number_for_group() - start)
+    x = torch.randn(4, 2, requires_grad=True)
+    (dx,) = torch.autograd.grad(nn.SyncBatchNorm(2)(x), x, torch.randn(4, 2), create_graph=True)
+    start = group._get_sequence_number_for_group()
+    dx.square().sum().backward()
     return [*counts, group._get_sequence_number_for_group() - start]
 
 
-def test_one_collective_each_way(two_ranks):
-    assert two_ranks.run(count_collectives) == [[1, 2]] * 2
+def test_one_collective_each_way_and_four_for_a_second_derivative(two_ranks):
+    assert two_ranks.run(count_collectives) == [[1, 2, 4]] * 2
 
 
 def running_variance(rank, x):
@@ -71,7 +76,8 @@ def running_variance(rank, x):
 
 
 @pytest.mark.parametrize(
-    ("shape", "drift"), [((300_000, 4), 0), ((300_000, 4), 1), ((8, 4, 500), 0)]
+    ("shape", "drift"),
+    [((300_000, 4), 0), ((300_000, 4), 1), ((40, 4, 5000), 0), ((40, 4, 5000), 1)],
 )
 def test_a_large_mean_does_not_spoil_the_joint_variance(two_ranks, shape, drift):
     x = torch.randn(2, *shape) * 0.1 + 1000.3

@@ -23,7 +23,7 @@ def gradients(
 ) -> tuple[Tensor, ...]:
     """The gradients that ``quickly(dy, x, weight)`` gives, such that they can be differentiated."""
     formula = functools.partial(_gradients, joint, peers)
-    found: tuple[Tensor, ...] = _OneNode.apply(quickly, formula, dy, x, weight)
+    found: tuple[Tensor, ...] = _OneNode.apply(quickly, formula, dy, x, weight)  # type: ignore[no-untyped-call]
     return found
 
 
@@ -34,7 +34,7 @@ def _gradients(
     axes, total = other_axes(x), joint.counts.sum().clamp(min=1)
 
     def averaged(*sums: Tensor) -> list[Tensor]:
-        means = _Sum.apply(torch.stack(sums).to(total.dtype), peers) / total
+        means = _Sum.apply(torch.stack(sums).to(total.dtype), peers) / total  # type: ignore[no-untyped-call]
         return [along_channels(mean, x) for mean in means.to(weight.dtype)]
 
     # The known mean is a constant here. The shift is then near zero, and carries its derivative.
@@ -75,7 +75,7 @@ class _OneNode(torch.autograd.Function):
     def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor | None, ...]:
         inputs = ctx.saved_tensors
         derivative = functools.partial(_pull_back, ctx.formula, len(inputs))
-        return None, None, *_OneNode.apply(derivative, derivative, *inputs, *grads)
+        return None, None, *_OneNode.apply(derivative, derivative, *inputs, *grads)  # type: ignore[no-untyped-call]
 
 
 def _pull_back(formula: _Formula, count: int, *tensors: Tensor) -> tuple[Tensor, ...]:

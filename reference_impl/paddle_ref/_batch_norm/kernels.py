@@ -10,32 +10,20 @@ from .._precision import at_least_float32
 from . import local
 from .local import Joint, along_channels
 
-_BLOCK = 2**19
-"""How many values one thread can centre and read again without leaving its cache."""
+_BLOCK = 2**18
+"""About how many values one thread can go over again without leaving its cache."""
 
 
 def mean_and_variance(x: Tensor) -> tuple[Tensor, Tensor]:
     dtype = at_least_float32(x.dtype)
-    # The native kernel is three times as fast, but has no rule for shapes that may vary.
-    if not x.is_cpu or torch.compiler.is_compiling():
+    if not _runs_on_cpu(x):
         variance, mean = torch.var_mean(x.to(dtype), local.other_axes(x), correction=0)
         return mean, variance
-    if local.needs_centring(x):
-        return _in_centred_blocks(x.movedim(1, -1).flatten(0, -2))
-    # Without running statistics in float32, it rounds its results to the dtype of the input.
+    if x.dtype == torch.float32:
+        return _in_centred_blocks(x)
+    # Without running statistics in float32, the kernel rounds its results to half precision.
     unused = x.new_zeros((2, x.shape[1]), dtype=dtype)
     return torch.batch_norm_update_stats(x, unused[0], unused[1], 0.0)
-
-
-def _in_centred_blocks(rows: Tensor) -> tuple[Tensor, Tensor]:
-    """Centring all rows at once would cost a copy of them, and a third of the layer's time."""
-    blocks = rows.split(max(_BLOCK * torch.get_num_threads() // rows.shape[1], 256))
-    pivot = blocks[0].mean(0)
-    found = [torch.batch_norm_update_stats(block - pivot, None, None, 0.0) for block in blocks]
-    means, variances = (torch.stack(each).double() for each in zip(*found, strict=True))
-    shares = means.new_tensor([[len(block) / len(rows)] for block in blocks])
-    mean, variance = local.pool(shares, means, variances)
-    return mean + pivot, variance
 
 
 def normalize(x: Tensor, weight: Tensor, bias: Tensor, joint: Joint) -> Tensor:
@@ -59,4 +47,44 @@ def input_gradient(dy: Tensor, x: Tensor, weight: Tensor, joint: Joint, sums: Te
     gain = weight * joint.inverse_std
     offset, slope = sums * gain / -joint.counts.sum()
     offset, slope = offset.to(weight.dtype), (slope * joint.inverse_std).to(weight.dtype)
-    return normalize(x, slope, offset, joint).addcmul_(dy, along_channels(gain, x))
+    gain = along_channels(gain, x)
+    if x.dtype == weight.dtype or not _runs_on_cpu(x):
+        return normalize(x, slope, offset, joint).addcmul_(dy, gain)
+    # Given mixed dtypes, a CPU operation would first copy the whole of each operand to float32.
+    dx = torch.empty_like(x)
+    for x_part, dy_part, dx_part in zip(_blocks(x), _blocks(dy), _blocks(dx), strict=True):
+        dx_part.copy_(
+            normalize(x_part.float(), slope, offset, joint).addcmul_(dy_part.float(), gain)
+        )
+    return dx
+
+
+def _runs_on_cpu(x: Tensor) -> bool:
+    """Under a compiler the shapes may vary, and it arranges the loops by itself."""
+    return x.is_cpu and not torch.compiler.is_compiling()
+
+
+def _blocks(x: Tensor) -> tuple[Tensor, ...]:
+    samples = _BLOCK * torch.get_num_threads() * len(x) // x.numel()
+    return torch.split(x, max(samples, 1))
+
+
+def _in_centred_blocks(x: Tensor) -> tuple[Tensor, Tensor]:
+    """Keeps the variance under a large mean, at the cost of one read of ``x`` and no copy."""
+    as_rows = local.needs_centring(x)
+    if as_rows:
+        x = x.movedim(1, -1).flatten(0, -2)
+    axes, blocks, found = local.other_axes(x), _blocks(x), []
+    pivot = blocks[0].mean(axes, keepdim=True)
+    for block in blocks:
+        centred = block - pivot
+        if as_rows:
+            found.append(torch.batch_norm_update_stats(centred, None, None, 0.0))
+        else:  # For this layout the native kernel is not vectorized.
+            mean = centred.mean(axes, keepdim=True)
+            found.append((mean.flatten(), centred.sub_(mean).square_().mean(axes)))
+        del centred  # So that the next block gets the same memory, which is in the cache.
+    means, variances = (torch.stack(each).double() for each in zip(*found, strict=True))
+    shares = means.new_tensor([[len(block) / len(x)] for block in blocks])
+    mean, variance = local.pool(shares, means, variances)
+    return mean + pivot.flatten(), variance
