@@ -1,6 +1,7 @@
 """Real processes on loopback, against the textbook formula on the joined batch."""
 
 import functools
+from types import SimpleNamespace
 from unittest import mock
 
 import pytest
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 from torch.testing import assert_close
 
 from paddle_ref import nn
+from paddle_ref._batch_norm import kernels
 from paddle_ref._batch_norm.peers import Peers
 
 WEIGHT, BIAS = torch.tensor([2.0, -0.5, 1.0]), torch.tensor([1.0, 3.0, 0.0])
@@ -69,6 +71,29 @@ def check_against_joined_batch(ranks, shapes, layout="NCHW"):
 )
 def test_two_ranks_equal_the_joined_batch(two_ranks, layout, shapes):
     check_against_joined_batch(two_ranks, shapes, layout)
+
+
+def with_or_without_numba(rank, numba, function, *args):
+    loops = kernels._row_loops() if numba else None
+    with (
+        mock.patch.object(kernels, "_row_loops", return_value=loops) as asked,
+        mock.patch.object(kernels, "_BLOCK", 16),
+    ):
+        found = function(rank, *args)
+    assert asked.call_count == 2
+    return found
+
+
+@pytest.mark.parametrize("numba", [True, False])
+def test_large_input_with_the_channels_last_equals_the_joined_batch(gloo_ranks, numba):
+    if numba:
+        pytest.importorskip("numba")
+    ranks = SimpleNamespace(run=functools.partial(gloo_ranks.run, with_or_without_numba, numba))
+    check_against_joined_batch(ranks, [(3, 2, 4, 3), (1, 5, 2, 3)], "NHWC")
+    x = torch.randn(2, 500, 3) * 0.1 + 1000.3
+    found, _ = ranks.run(forward_and_backward, x, x.clone(), {"momentum": 0.0})
+    exact = x.double().var((0, 1), correction=0)
+    assert_close(found["variance"].double(), exact, rtol=1e-5, atol=0)
 
 
 @settings(max_examples=25)

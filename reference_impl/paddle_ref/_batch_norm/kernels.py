@@ -3,6 +3,10 @@
 ``cuda_kernels`` has the same functions. The channels are axis 1, and no input is empty.
 """
 
+import functools
+from importlib.util import find_spec
+from typing import Any
+
 import torch
 from torch import Tensor
 
@@ -18,6 +22,9 @@ def mean_and_variance(x: Tensor) -> tuple[Tensor, Tensor]:
     dtype = at_least_float32(x.dtype)
     if not _runs_on_cpu(x):
         variance, mean = torch.var_mean(x.to(dtype), local.other_axes(x), correction=0)
+        return mean, variance
+    if loops := _loops_for(x):
+        mean, variance = map(torch.from_numpy, loops.mean_and_variance(_rows(x)))
         return mean, variance
     if x.dtype == torch.float32:
         return _in_centred_blocks(x)
@@ -38,7 +45,9 @@ def sum_gradients(
     _, d_weight, d_bias = torch.ops.aten.native_batch_norm_backward(
         dy, x, weight, None, None, joint.mean, joint.inverse_std, True, joint.epsilon, wanted
     )
-    sums = torch.stack([d_bias, d_weight / joint.inverse_std.to(joint.counts.dtype)])
+    # The inverse is 0 where the variance has overflowed, and so then is d_weight.
+    inverse_std = joint.inverse_std.to(joint.counts.dtype).clamp(min=torch.finfo(weight.dtype).tiny)
+    sums = torch.stack([d_bias, d_weight / inverse_std])
     return d_weight, d_bias, sums
 
 
@@ -47,6 +56,10 @@ def input_gradient(dy: Tensor, x: Tensor, weight: Tensor, joint: Joint, sums: Te
     gain = weight * joint.inverse_std
     offset, slope = sums * gain / -joint.counts.sum()
     offset, slope = offset.to(weight.dtype), (slope * joint.inverse_std).to(weight.dtype)
+    if loops := _loops_for(x, dy):
+        dx, vectors = torch.empty_like(x), (gain, joint.mean, slope * joint.inverse_std, offset)
+        loops.combine(*map(_rows, (dx, dy, x)), *(vector.numpy(force=True) for vector in vectors))
+        return dx
     gain = along_channels(gain, x)
     if x.dtype == weight.dtype or not _runs_on_cpu(x):
         return normalize(x, slope, offset, joint).addcmul_(dy, gain)
@@ -62,6 +75,33 @@ def input_gradient(dy: Tensor, x: Tensor, weight: Tensor, joint: Joint, sums: Te
 def _runs_on_cpu(x: Tensor) -> bool:
     """Under a compiler the shapes may vary, and it arranges the loops by itself."""
     return x.is_cpu and not torch.compiler.is_compiling()
+
+
+def _loops_for(*tensors: Tensor) -> Any:
+    """``row_loops``, for large float32 tensors with the channels last, if Numba is installed."""
+    # The loops have one thread, which is what torchrun gives a rank, and no tracer can see them.
+    if not _runs_on_cpu(tensors[0]) or tensors[0].numel() < _BLOCK or torch.get_num_threads() > 1:
+        return None
+    if torch._C._len_torch_dispatch_stack() or torch._C._is_tracing():
+        return None
+    suitable = (
+        type(x) is Tensor and x.dtype == torch.float32 and x.movedim(1, -1).is_contiguous()
+        for x in tensors
+    )
+    return _row_loops() if all(suitable) else None
+
+
+@functools.cache
+def _row_loops() -> Any:
+    if find_spec("numba") is None:
+        return None
+    from . import row_loops  # On first use, because importing Numba takes a while.
+
+    return row_loops
+
+
+def _rows(x: Tensor) -> Any:
+    return x.detach().movedim(1, -1).view(-1, x.shape[1]).numpy()
 
 
 def _blocks(x: Tensor) -> tuple[Tensor, ...]:
