@@ -1,5 +1,6 @@
 """``SyncBatchNorm``, forward and backward, against torch's layers."""
 
+import argparse
 import os
 import sys
 import tempfile
@@ -48,7 +49,10 @@ def one_of_two_ranks(rank: int, store: str, device: str) -> None:
 
 def main() -> None:
     os.environ["GLOO_SOCKET_IFNAME"] = "lo0" if sys.platform == "darwin" else "lo"
-    for device in DEVICES:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", choices=DEVICES, help="default: each")
+    chosen = parser.parse_args().device
+    for device in [chosen] if chosen else DEVICES:
         print(f"SyncBatchNorm, one process: {describe(device)}")
         for shape, layout in CASES:
             print(compare(shape, layout, torch.nn.BatchNorm2d(shape[1]), device), flush=True)

@@ -34,7 +34,6 @@ def clip_grads_(
 
 
 def parameter_list(parameters: Iterable[Tensor] | Tensor) -> list[Tensor]:
-    """Each parameter once: a tied weight that is listed twice must not be scaled twice."""
     if isinstance(parameters, Tensor):
         return [parameters]
     if isinstance(parameters, torch.nn.Module) and not isinstance(parameters, Iterable):
@@ -53,8 +52,6 @@ def parameter_list(parameters: Iterable[Tensor] | Tensor) -> list[Tensor]:
         )
     if not found:
         warnings.warn("the list of parameters is empty, so nothing is clipped", stacklevel=3)
-    if len(set(map(id, found))) < len(found):
-        return list({id(parameter): parameter for parameter in found}.values())
     return found
 
 

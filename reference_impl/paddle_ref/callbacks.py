@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from ._arguments import number
+from ._clipping.gradients import each_once
 from ._clipping.thresholds import norm_limit
 from ._in_place import parameter_list
 
@@ -34,7 +35,7 @@ class ClipNorm(Callback):  # type: ignore[misc]
         self, parameters: Iterable[Tensor] | Tensor, max_norm: float, norm_type: float = 2.0
     ) -> None:
         super().__init__()
-        self.parameters = parameter_list(parameters)
+        self.parameters = each_once(parameter_list(parameters))
         self.max_norm = norm_limit("max_norm", max_norm, zero_allowed=True)
         self.norm_type = number("norm_type", norm_type, 2.0)
 
@@ -47,7 +48,7 @@ class ClipValue(Callback):  # type: ignore[misc]
 
     def __init__(self, parameters: Iterable[Tensor] | Tensor, clip_value: float) -> None:
         super().__init__()
-        self.parameters = parameter_list(parameters)
+        self.parameters = each_once(parameter_list(parameters))
         self.clip_value = number("clip_value", clip_value)
         if self.clip_value < 0:
             raise ValueError(f"clip_value is negative; write clip_value={-self.clip_value}")

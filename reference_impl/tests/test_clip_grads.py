@@ -54,6 +54,7 @@ def test_one_tensor_is_one_parameter_and_only_the_global_norm_is_returned():
     assert values([parameter]) == pytest.approx([0.6, 0.8])
 
 
+@pytest.mark.usefixtures("either_path")
 def test_exempt_and_repeated_parameters():
     tied, exempt = holding([3.0, 4.0], [12.0])
     exempt.need_clip = False
@@ -136,8 +137,10 @@ def test_a_bound_beyond_float16():
 
 
 @pytest.mark.parametrize("fill", [torch.Tensor.normal_, lambda t: t.fill_(0.1)])
-def test_the_norm_of_fifty_million_values(fill, device):
-    grad = fill(torch.empty(50_000_000))
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+@pytest.mark.usefixtures("either_path")
+def test_the_norm_of_fifty_million_values(fill, dtype):
+    grad = fill(torch.empty(50_000_000)).to(dtype)
     exact = math.sqrt(sum(chunk.double().square().sum().item() for chunk in grad.split(1 << 20)))
     assert clip_grads_(holding(grad), GLOBAL).item() == pytest.approx(exact, rel=1e-6)
 
@@ -154,7 +157,7 @@ def test_repeated_rows_of_a_sparse_gradient(cls, expected, device):
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs 1 CUDA device(s)")
-def test_gradients_on_several_devices():
+def test_gradients_on_cuda_and_on_the_cpu_together():
     parameters = holding([3.0], torch.tensor([4.0], device="cuda"))
     assert clip_grads_(parameters, GLOBAL).item() == 5
     assert values(parameters) == pytest.approx([0.6, 0.8])

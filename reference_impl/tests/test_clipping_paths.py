@@ -125,10 +125,10 @@ def test_tensors_of_very_different_sizes_are_each_clipped_by_norm():
 @pytest.mark.parametrize("cls", CLIPS)
 def test_clipping_compiles_into_one_graph(cls):
     eager, traced = (holding(torch.tensor([3.0, 4.0]), torch.tensor([12.0]).double()) for _ in "ab")
-    clip = cls(1.0)
+    clip, traced = cls(1.0), [*traced, traced[0]]
     clip_grads_(eager, clip)
     torch.compile(lambda: clip_grads_(traced, clip), backend="aot_eager", fullgraph=True)()
-    assert_close([p.grad for p in traced], [p.grad for p in eager])
+    assert_close([p.grad for p in traced[:2]], [p.grad for p in eager])
 
 
 class Counting(TorchDispatchMode):

@@ -291,8 +291,8 @@ CLAUSES = (
         "signature.batch-norm",
         Text("`momentum` comes before `epsilon`", "`momentum` 在 `epsilon` 之前"),
         Text(
-            "This holds for `SyncBatchNorm` too, although Paddle's Chinese page shows the reverse, as PyTorch has it. Paddle's `SyncBatchNorm` has no `use_global_stats`.",
-            "`SyncBatchNorm` 也是这个顺序。Paddle 官方中文文档把两者写反了；PyTorch 的顺序也与此相反。Paddle 的 `SyncBatchNorm` 没有 `use_global_stats` 参数。",
+            "This holds for `SyncBatchNorm` too, although Paddle's Chinese page shows the reverse, as PyTorch has it. Paddle's `SyncBatchNorm` has no `use_global_stats`. The reference's converter also takes a `process_group`, after `layer`, as PyTorch's does.",
+            "`SyncBatchNorm` 也是这个顺序。Paddle 官方中文文档把两者写反了；PyTorch 的顺序也与此相反。Paddle 的 `SyncBatchNorm` 没有 `use_global_stats` 参数。参考实现的转换函数与 PyTorch 一样，在 `layer` 之后还接受 `process_group`。",
         ),
         [
             *(

@@ -21,6 +21,8 @@ _TORCH_OPTIMIZERS = {
     "paddle.optimizer.Adam": torch.optim.Adam,
     "paddle.optimizer.AdamW": torch.optim.AdamW,
 }
+# The one option that the reference takes by position after all of Paddle's own arguments.
+_AS_IN_TORCH = "process_group=None"
 
 
 def _with_grad_clip(
@@ -59,7 +61,12 @@ class Reference(Framework):
 
     def answer(self, request: Json) -> Json:
         with torch.device(self.device):
-            return requests.answer(self, request)
+            outcome = requests.answer(self, request)
+        if request["kind"] == "signature" and outcome["status"] == "values":
+            parameters = outcome["values"]["parameters"]
+            if parameters[-1:] == [_AS_IN_TORCH]:
+                outcome["values"]["as_in_torch"] = [parameters.pop()]
+        return outcome
 
     def require_sync(self, ranks: int) -> None:
         if self.device.type != "cpu" and torch.accelerator.device_count() < ranks:

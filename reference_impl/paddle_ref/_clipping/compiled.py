@@ -40,8 +40,8 @@ class Compiled:
         self._kind = np.empty(0, stored)
         addresses = np.fromiter(map(Tensor.data_ptr, tensors), np.int64, len(tensors))
         sizes = np.fromiter(map(Tensor.numel, tensors), np.int64, len(tensors))
-        if sizes[addresses == 0].any():
-            raise RuntimeError("a tensor has no memory")
+        if not np.diff(np.sort(addresses[sizes > 0]), prepend=0).all():
+            raise RuntimeError("a tensor has no memory of its own")
         table = kernels.in_pieces(addresses, sizes, self._kind.itemsize)
         self._addresses, self._sizes, self._counts, ends = table
         self._batches = list(itertools.starmap(slice, itertools.pairwise([0, *ends.tolist()])))
@@ -57,7 +57,7 @@ class Compiled:
         try:
             dense = all(map(Tensor.is_contiguous, tensors)) or all(map(_has_no_gaps, tensors))
             return cls(tensors, kernels) if dense else None
-        except RuntimeError:  # A sparse tensor, a wrapper of torch.func, or freed storage.
+        except RuntimeError:  # One is sparse, is listed twice, or is a wrapper of torch.func.
             return None
 
     def norm(self) -> Tensor:

@@ -84,7 +84,9 @@ def _sums_of_squares(tensors: list[Tensor], sizes: list[int]) -> Tensor:
     """Joined, since a call costs more than the copy."""
     vectors = tensors if set(map(Tensor.dim, tensors)) == {1} else map(Tensor.flatten, tensors)
     squares = torch.cat(list(vectors)).double().square_()
-    return torch.segment_reduce(squares, "sum", lengths=torch.tensor(sizes, device="cpu"), unsafe=True)
+    return torch.segment_reduce(
+        squares, "sum", lengths=torch.tensor(sizes, device="cpu"), unsafe=True
+    )
 
 
 def _scale_on_host(tensors: list[Tensor], factors: Tensor) -> None:

@@ -28,9 +28,11 @@ class Group:
         if not self._dtype.is_floating_point:
             raise TypeError(f"only real floating-point gradients can be clipped, not {self._dtype}")
         compiled = Compiled.of(tensors) if plain else None
-        if compiled is None and set(map(attrgetter("layout"), tensors)) != {torch.strided}:
-            tensors = list(map(_values, tensors))
-            compiled = Compiled.of(tensors) if plain else None
+        if compiled is None:
+            tensors = each_once(tensors)
+            if set(map(attrgetter("layout"), tensors)) != {torch.strided}:
+                tensors = list(map(_values, tensors))
+                compiled = Compiled.of(tensors) if plain else None
         self._tensors, self._work = tensors, compiled or Foreach(tensors)
 
     def local_norm(self) -> Tensor:
@@ -65,12 +67,15 @@ class Group:
 class Gradients:
     """A view: its methods change the given tensors."""
 
-    def __init__(self, grads: Iterable[Tensor]) -> None:
-        self._grads = list(grads)
+    def __init__(self, grads: Iterable[Tensor | None]) -> None:
+        self._grads: list[Any] = list(grads)
         # With thousands of tensors, Python loops are the cost, so the usual case has none.
-        plain = set(map(type, self._grads)) == {Tensor}
+        kinds = set(map(type, self._grads))
+        if type(None) in kinds:
+            self._grads = [grad for grad in self._grads if grad is not None]
+        plain = kinds - {type(None)} == {Tensor}
         by_sharding: dict[Sharding, list[Tensor]] = {None: self._grads} if plain else {}
-        for grad, spread in () if plain else map(sharding.local_part, self._grads):
+        for grad, spread in () if plain else map(sharding.local_part, each_once(self._grads)):
             by_sharding.setdefault(spread, []).append(grad)
         self.groups = [
             Group(tensors, spread, plain or set(map(type, tensors)) == {Tensor})
@@ -96,7 +101,14 @@ class Gradients:
 
 
 def gradients_of(parameters: Iterable[Tensor]) -> Gradients:
-    return Gradients([grad for grad in map(attrgetter("grad"), parameters) if grad is not None])
+    return Gradients([parameter.grad for parameter in parameters])
+
+
+def each_once(tensors: list[Tensor]) -> list[Tensor]:
+    """A tied weight that is listed twice must not be counted or scaled twice."""
+    if len(set(map(id, tensors))) == len(tensors):
+        return tensors
+    return list({id(tensor): tensor for tensor in tensors}.values())
 
 
 def _by_dtype_and_device(tensors: list[Any]) -> list[list[Any]]:

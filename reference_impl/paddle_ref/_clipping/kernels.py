@@ -18,8 +18,8 @@ from numba.extending import intrinsic
 _TRIPLE, _, _FEATURES = cpu_target.target_context.codegen().magic_tuple()
 HAS_FLOAT16 = "+f16c" in _FEATURES or _TRIPLE.startswith(("aarch64", "arm64"))
 
-# Sums over this many steps are added up in turn, which keeps float64's own error small.
-_BLOCK = 1024
+# Sums over this many steps are added up in float64, which keeps the rounding error small.
+_BLOCK = 256
 # A thread takes about this many values at a time.
 _PIECE = 1 << 20
 _INT32 = ir.IntType(32)
@@ -81,25 +81,38 @@ def _quarters(values: Any) -> Any:
 
 
 @_compiled
-def _square(stored: Any) -> float:
-    value = np.float64(_read(stored))
+def _square(stored: Any, zero: Any) -> float:
+    """In the type of ``zero``."""
+    value = type(zero)(_read(stored))
     return value * value
 
 
 @_summing
-def _squares_of(values: Any) -> float:
-    total = 0.0
+def _squares_of(values: Any, zero: Any) -> float:
+    total = zero
     for index in range(values.size):
-        total += _square(values[index])
+        total += _square(values[index], zero)
     return total
 
 
 @_summing
-def _squares_of_four(a: Any, b: Any, c: Any, d: Any) -> float:
-    total = 0.0
+def _squares_of_four(a: Any, b: Any, c: Any, d: Any, zero: Any) -> float:
+    total = zero
     for index in range(a.size):
-        total += _square(a[index]) + _square(b[index]) + _square(c[index]) + _square(d[index])
+        total += _square(a[index], zero) + _square(b[index], zero)
+        total += _square(c[index], zero) + _square(d[index], zero)
     return total
+
+
+@_compiled
+def _sum_of_squares(values: Any, zero: Any) -> float:
+    total, rest = 0.0, values
+    if values.size > 4 * _BLOCK:
+        a, b, c, d, rest = _quarters(values)
+        for start in range(0, a.size, _BLOCK):
+            first = a[start : start + _BLOCK]
+            total += _squares_of_four(first, b[start:], c[start:], d[start:], zero)
+    return total + _squares_of(rest, zero)
 
 
 @_compiled
@@ -117,12 +130,11 @@ def _rescaled_norm(values: Any) -> float:
 
 @_compiled
 def _norm(values: Any) -> float:
-    total, rest = 0.0, values
-    if values.size > _BLOCK:
-        a, b, c, d, rest = _quarters(values)
-        for start in range(0, a.size, _BLOCK):
-            total += _squares_of_four(a[start : start + _BLOCK], b[start:], c[start:], d[start:])
-    total += _squares_of(rest)
+    # float32 holds the square of a half-precision value exactly, unless it is out of range.
+    total = _sum_of_squares(values, np.float32(0)) if values.itemsize == 2 else 0.0
+    if 1e-20 < total < math.inf:
+        return math.sqrt(total)
+    total = _sum_of_squares(values, 0.0)
     # float64 holds the square of any narrower float.
     out_of_range = values.itemsize == 8 and (total < 1e-280 or total == math.inf)
     return _rescaled_norm(values) if out_of_range else math.sqrt(total)
@@ -169,7 +181,7 @@ def scale(addresses: Any, sizes: Any, kind: Any, factors: Any) -> None:
         if factor == 1:
             continue
         rest = values
-        if values.size > _BLOCK:
+        if values.size > 4 * _BLOCK:
             a, b, c, d, rest = _quarters(values)
             for index in range(a.size):
                 a[index] = _stored(_read(a[index]) * factor, kind)
