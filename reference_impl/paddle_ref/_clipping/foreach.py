@@ -101,10 +101,12 @@ def _shortened(tensor: Tensor) -> Tensor:
         return tensor
     flat = norms.in_memory_order(tensor).flatten()
     dtype, rest = at_least_float32(flat.dtype), flat.numel() % _ROW
-    rows = flat[rest:].view(-1, _ROW)
+    rows = (flat[rest:] if rest else flat).view(-1, _ROW)
     chunks = [rows] if dtype == flat.dtype else rows.split(_CHUNK // _ROW)
     parts = [torch.linalg.vector_norm(chunk, dim=1, dtype=dtype) for chunk in chunks]
-    return norms.plain_norm(torch.cat([flat[:rest], *parts]))[None]
+    joined = torch.cat([flat[:rest], *parts]) if rest or parts[1:] else parts[0]
+    norm: Tensor = torch.linalg.vector_norm(joined, dim=0, keepdim=True, dtype=torch.float64)
+    return norm
 
 
 def _careful_norm(tensor: Tensor) -> Tensor | float:
