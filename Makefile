@@ -8,7 +8,7 @@ LANGUAGES := en zh
 # The releases that `make oracles` and `make record` work on, such as RELEASES="2.6 3.3". Default: all.
 RELEASES ?=
 
-.PHONY: all conform html $(LANGUAGES:%=html-%) test flax lint oracles record generated sweep bench serve clean help
+.PHONY: all conform html $(LANGUAGES:%=html-%) test libraries lint oracles record generated sweep bench gpu serve clean help
 
 all: conform html ## Run the conformance suite and build the site (the default)
 	@echo "Open $(CURDIR)/build/html/index.html"
@@ -34,8 +34,12 @@ test: $(READY) ## Run all tests, with a live run on Paddle 3.3.1
 	$(BIN)/python -m paddle_conform.oracles --if-available 3.3.1
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
-flax: $(READY) ## Install JAX, Flax and Optax, so that `make test` runs their adapter too
-	$(BIN)/python -m pip install --quiet --editable ".[flax]"
+# timm stays off the path: PyPI's torchvision does not load beside a CPU build of torch, and other
+# libraries would try to import it.
+libraries: $(READY) ## Install Accelerate, Lightning, Transformers, timm and Flax for `make test`
+	$(BIN)/python -m pip install --quiet --editable ".[dev,flax,libraries]"
+	$(BIN)/python -m pip install --quiet --no-deps --upgrade --target $(VENV)/timm \
+		"timm~=1.0.32" "torchvision==0.28.*"
 
 lint: $(READY) ## Run ruff and mypy
 	$(BIN)/ruff check
@@ -67,10 +71,12 @@ sweep: oracles ## Run generated calls of every mapping row before and after thei
 	PYTHONPATH=migration $(BIN)/python -m proof.sweep
 
 bench: $(READY) ## Time the reference against torch, and the migration against Paddle's tool
-	$(BIN)/python -m paddle_conform.oracles --if-available 3.3.1
 	$(BIN)/python reference_impl/benchmarks/bench_clipping.py
 	$(BIN)/python reference_impl/benchmarks/bench_sync_batch_norm.py
 	$(BIN)/python migration/benchmarks/bench_migrate.py
+
+gpu: ## Run every CUDA test and benchmark with this machine's own Python, torch and pytest
+	$(PYTHON) reference_impl/benchmarks/on_gpu.py
 
 serve: html ## Serve the site on http://127.0.0.1:8000
 	$(BIN)/python -m http.server --bind 127.0.0.1 --directory build/html 8000
@@ -79,4 +85,4 @@ clean: ## Remove the built site, and the gallery's cached runs
 	rm -rf build docs/gallery
 
 help: ## List these targets
-	@sed -n 's/^\([a-z]*\):.*## /\1|/p' Makefile | awk -F'|' '{printf "make %-8s %s\n", $$1, $$2}'
+	@sed -n 's/^\([a-z]*\):.*## /\1|/p' Makefile | awk -F'|' '{printf "make %-9s %s\n", $$1, $$2}'

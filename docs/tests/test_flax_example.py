@@ -15,7 +15,10 @@ import pytest
 DOCS = Path(__file__).parents[1]
 
 pytestmark = pytest.mark.skipif(
-    not (os.environ.get("FLUIDBRIDGE_REQUIRE_FLAX") or (find_spec("flax") and find_spec("optax"))),
+    not (
+        os.environ.get("FLUIDBRIDGE_REQUIRE_LIBRARIES")
+        or (find_spec("flax") and find_spec("optax"))
+    ),
     reason='needs `pip install ".[flax]"`',
 )
 
