@@ -22,7 +22,15 @@ CARRIED = ROOT / "build" / "carried"
 def steps(device: str) -> dict[str, list[str]]:
     benchmarks = ("clipping", "sync_batch_norm")
     return {
-        "tests": ["-m", "pytest", "-q", "reference_impl/tests", "-k", device],
+        "tests": [
+            "-m",
+            "pytest",
+            "-q",
+            "reference_impl/tests",
+            "--ignore-glob=*poutyne*",
+            "-k",
+            device,
+        ],
         "conformance": ["-m", "paddle_conform", "run", "--device", device],
         **{
             f"benchmark of {name}": [

@@ -3,7 +3,6 @@
 import sys
 from typing import Any
 
-import torch
 import torch.distributed as dist
 from torch import Tensor
 
