@@ -62,6 +62,17 @@ def test_exempt_and_repeated_parameters():
     assert values([tied, exempt]) == pytest.approx([0.6, 0.8, 12])
 
 
+@pytest.mark.parametrize("shape", [(2,), (1, 2)], ids=["one tensor", "two views"])
+@pytest.mark.usefixtures("either_path")
+def test_two_parameters_that_share_a_gradient_each_count_and_are_scaled_once(shape):
+    a, b = torch.zeros(2, requires_grad=True), torch.zeros(shape, requires_grad=True)
+    loss = (a + (b if b.ndim == 1 else b.view(2))) @ torch.tensor([3.0, 4.0])
+    a.grad, b.grad = torch.autograd.grad(loss, [a, b])
+    assert a.grad.data_ptr() == b.grad.data_ptr()
+    assert clip_grads_([a, b], GLOBAL).item() == pytest.approx(50**0.5)
+    assert values([a, b]) == pytest.approx([3 / 50**0.5, 4 / 50**0.5] * 2)
+
+
 def test_empty_input_is_reported():
     with pytest.raises(ValueError, match="iterator serves once"):
         clip_grads_(iter([]), GLOBAL)

@@ -1,13 +1,14 @@
 """The two ways of clipping: compiled loops on a CPU, and foreach operations everywhere else."""
 
 import math
+from unittest import mock
 
 import pytest
 import torch
 from torch.testing import assert_close
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from paddle_ref import attach_grad_clip, clip_grads_, nn
+from paddle_ref import _fast, attach_grad_clip, clip_grads_, nn
 from paddle_ref._clipping import compiled
 
 CLIPS = [nn.ClipGradByValue, nn.ClipGradByNorm, nn.ClipGradByGlobalNorm]
@@ -129,6 +130,22 @@ def test_clipping_compiles_into_one_graph(cls):
     clip_grads_(eager, clip)
     torch.compile(lambda: clip_grads_(traced, clip), backend="aot_eager", fullgraph=True)()
     assert_close([p.grad for p in traced[:2]], [p.grad for p in eager])
+
+
+@pytest.mark.filterwarnings("ignore:There is a performance drop")
+def test_each_sample_is_clipped_by_value_under_vmap():
+    clip = torch.vmap(lambda grad: nn.ClipGradByValue(1.0)([(None, grad)])[0][1])
+    assert clip(torch.tensor([[3.0, -4.0], [0.5, 0.25]])).tolist() == [[1, -1], [0.5, 0.25]]
+
+
+@needs_numba
+@pytest.mark.parametrize("error", [ImportError("another NumPy"), RuntimeError("cannot cache")])
+def test_a_numba_that_cannot_work_costs_only_speed(error, monkeypatch):
+    monkeypatch.setattr(compiled, "compiled_loops", _fast.compiled_loops.__wrapped__)
+    monkeypatch.setattr(_fast, "importlib", mock.Mock(import_module=mock.Mock(side_effect=error)))
+    with pytest.warns(UserWarning, match=f"without Numba.*{error}"):
+        norm = clip_grads_(holding(torch.tensor([3.0, 4.0])), nn.ClipGradByGlobalNorm(1.0))
+    assert norm.item() == 5
 
 
 class Counting(TorchDispatchMode):

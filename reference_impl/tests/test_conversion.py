@@ -1,4 +1,5 @@
 import copy
+import functools
 import pickle
 from pathlib import Path
 
@@ -200,3 +201,31 @@ def train_released_model(rank):
 def test_a_model_pickled_whole_by_the_first_release_loads_and_trains(two_ranks):
     expected = ["BatchNormND", "BatchNorm1D", "BatchNorm1d", "BatchNorm1D"], False
     assert [train_released_model(None), *two_ranks.run(train_released_model)] == [expected] * 3
+
+
+class KeepsAFunction(torch.nn.BatchNorm1d):
+    def __init__(self, kind):
+        super().__init__(1)
+        plain = torch.nn.BatchNorm1d.forward
+        self.norm = (
+            functools.partial(plain, self) if kind == "partial" else lambda x: plain(self, x)
+        )
+
+    def forward(self, x):
+        return self.norm(x)
+
+
+@pytest.mark.parametrize("kind", ["partial", "lambda"])
+def test_a_layer_whose_function_would_miss_eval_is_refused(kind):
+    with pytest.raises(TypeError, match="keeps in norm a function"):
+        nn.SyncBatchNorm.convert_sync_batchnorm(KeepsAFunction(kind))
+
+
+def test_a_parametrized_layer_is_neither_converted_nor_reverted():
+    for layer, change in (
+        (torch.nn.BatchNorm1d(1), nn.SyncBatchNorm.convert_sync_batchnorm),
+        (nn.SyncBatchNorm(1), nn.SyncBatchNorm.revert_sync_batchnorm),
+    ):
+        torch.nn.utils.parametrize.register_parametrization(layer, "weight", torch.nn.Identity())
+        with pytest.raises(TypeError, match="has a parametrization"):
+            change(layer)

@@ -161,7 +161,8 @@ def recomputed_in_backward(self, x):
         (with_forward(own_statistics), 4, "statistics by itself"),
         (with_forward(as_instance_norm), 4, "folded into the channels"),
         (with_forward(as_instance_norm), 1, "folded into the channels"),
-        (with_forward(unknown_operation), 4, "reached none of"),
+        (with_forward(unknown_operation), 4, "statistics by itself"),
+        (with_forward(lambda self, x: x.tanh()), 4, "reached none of"),
         (with_forward(recomputed_in_backward), 4, "autograd switched off"),
     ],
 )

@@ -1,15 +1,18 @@
 """Swapping the batch-norm layers of a model for synchronized ones, and back."""
 
 import copy
+import functools
+import inspect
 import weakref
 from collections.abc import Iterable, Mapping
-from types import MethodType
+from types import FunctionType, MethodType
 from typing import Any, NamedTuple
 
 import torch
 from torch.nn import Module
 from torch.nn.modules.batchnorm import _BatchNorm
 from torch.nn.modules.lazy import LazyModuleMixin
+from torch.nn.utils.parametrize import is_parametrized
 
 from .layers import BatchNorm1D, BatchNorm2D, BatchNorm3D, BatchNormBase, BatchNormND
 from .peers import Peers
@@ -77,6 +80,8 @@ def revert(model: Module, classes: Classes) -> Module:
     for path, old in layers.items():
         if "forward" in vars(old):
             reasons[path] = "has its own forward, set on the object"
+        elif is_parametrized(old):
+            reasons[path] = "has a parametrization"
         elif "_plain_class" not in vars(old) and (
             own := _own_method(type(old), classes.for_paddle)
         ):
@@ -145,11 +150,30 @@ def _own_method(cls: type[Module], base: type[Module]) -> str | None:
 def _obstacle(layer: Module, skipped: set[int]) -> str | None:
     if "forward" in vars(layer):
         return "has its own forward, set on the object"
+    if is_parametrized(layer):
+        return "has a parametrization"
+    stock = next((cls for cls in type(layer).__mro__ if cls in _STOCK), BatchNormBase)
+    if _own_method(type(layer), stock):
+        for name, value in vars(layer).items():
+            if any(held is layer for held in _held_by(value)):
+                return f"keeps in {name} a function that would go on using the old object"
+        if any(vars(cls).get("__slots__") for cls in type(layer).__mro__):
+            return "has __slots__"
     if isinstance(layer, LazyModuleMixin) and hasattr(layer, "_initialize_hook"):
         return "has not run yet"
     if any(isinstance(inner, _BatchNorm) and id(inner) in skipped for inner in layer.modules()):
         return "holds a skipped layer, whose calls of batch_norm would be taken for its own"
     return None
+
+
+def _held_by(function: object) -> list[object]:
+    """What a partial, or a function that was defined inside a method, has captured."""
+    if isinstance(function, functools.partial):
+        own = getattr(function.func, "__self__", None)
+        return [own, *function.args, *function.keywords.values(), *_held_by(function.func)]
+    if not isinstance(function, FunctionType):
+        return []
+    return [*inspect.getclosurevars(function).nonlocals.values(), *(function.__defaults__ or ())]
 
 
 def _refuse(verb: str, layers: dict[str, Any], reasons: Mapping[str, str | None]) -> None:

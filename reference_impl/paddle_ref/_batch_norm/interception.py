@@ -13,6 +13,7 @@ from . import torch_conventions
 _FUNCTIONAL = ("input", "running_mean", "running_var", "weight", "bias", "training", "momentum")
 _NATIVE = ("input", "weight", "bias", "running_mean", "running_var", "training", "momentum")
 _DEFAULTS = {"weight": None, "bias": None, "training": False, "momentum": 0.1, "eps": 1e-5}
+_LOCAL_KERNELS = ("native_batch_norm", "cudnn_batch_norm", "batch_norm_stats")
 _REDUCTIONS = ("mean", "std", "std_mean", "sum", "var", "var_mean")
 
 
@@ -48,7 +49,9 @@ class Interception(TorchFunctionMode):
             else:
                 self.used_running_statistics = True
         result = func(*args, **kwargs)
-        if args and getattr(func, "__name__", "") in _REDUCTIONS:
+        if (name := getattr(func, "__name__", "")) in _LOCAL_KERNELS:
+            self.took_own_statistics = True
+        if args and name in _REDUCTIONS:
             reduced = result[0] if isinstance(result, tuple) else result
             if reduced.numel() == self._channels() < args[0].numel():
                 self.took_own_statistics = True

@@ -3,13 +3,12 @@
 ``cuda_kernels`` has the same functions. The channels are axis 1, and no input is empty.
 """
 
-import functools
-from importlib.util import find_spec
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from .._fast import compiled_loops
 from .._precision import at_least_float32
 from . import local
 from .local import Joint, along_channels
@@ -91,13 +90,8 @@ def _loops_for(*tensors: Tensor) -> Any:
     return _row_loops() if all(suitable) else None
 
 
-@functools.cache
 def _row_loops() -> Any:
-    if find_spec("numba") is None:
-        return None
-    from . import row_loops  # On first use, because importing Numba takes a while.
-
-    return row_loops
+    return compiled_loops("_batch_norm.row_loops")
 
 
 def _rows(x: Tensor) -> Any:

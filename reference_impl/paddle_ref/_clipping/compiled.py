@@ -1,9 +1,7 @@
 """CPU tensors of one dtype, handed to compiled loops as a table of addresses."""
 
-import functools
 import itertools
 from collections.abc import Sequence
-from importlib.util import find_spec
 from types import ModuleType
 from typing import Any, Self
 
@@ -11,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from .._fast import compiled_loops
 from . import norms
 from .threads import share
 
@@ -23,14 +22,8 @@ _KINDS: dict[torch.dtype, tuple[Any, Any]] = {
 }
 
 
-@functools.cache
-def _kernels() -> ModuleType | None:
-    """Imported on first use, because importing Numba takes a while."""
-    if find_spec("numba") is None:
-        return None
-    from . import kernels
-
-    return kernels
+def _kernels() -> Any:
+    return compiled_loops("_clipping.kernels")
 
 
 class Compiled:

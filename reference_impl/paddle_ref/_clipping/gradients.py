@@ -1,5 +1,6 @@
 """Gradients of any dtype, device, layout and sharding, sorted for work in bulk."""
 
+import contextlib
 import math
 from collections import defaultdict
 from collections.abc import Iterable
@@ -28,11 +29,10 @@ class Group:
         if not self._dtype.is_floating_point:
             raise TypeError(f"only real floating-point gradients can be clipped, not {self._dtype}")
         compiled = Compiled.of(tensors) if plain else None
-        if compiled is None:
-            tensors = each_once(tensors)
-            if set(map(attrgetter("layout"), tensors)) != {torch.strided}:
-                tensors = list(map(_values, tensors))
-                compiled = Compiled.of(tensors) if plain else None
+        if compiled is None and set(map(attrgetter("layout"), tensors)) != {torch.strided}:
+            tensors = list(map(_values, tensors))
+            compiled = Compiled.of(tensors) if plain else None
+        self.may_repeat = compiled is None and _may_repeat(tensors, plain)
         self._tensors, self._work = tensors, compiled or Foreach(tensors)
 
     def local_norm(self) -> Tensor:
@@ -55,13 +55,10 @@ class Group:
         self._work.scale_(factors)
 
     def clamp_(self, low: float, high: float) -> None:
-        bounds = _representable(low, self._dtype), _representable(high, self._dtype)
         # The memory of a lazily negated view holds the opposite values.
-        if low != -high and any(map(Tensor.is_neg, self._tensors)):
-            for tensor in self._tensors:
-                tensor.clamp_(*bounds)
-        else:
-            self._work.clamp_(*bounds)
+        negated = low != -high and any(map(Tensor.is_neg, self._tensors))
+        work = Foreach(self._tensors) if negated else self._work
+        work.clamp_(_representable(low, self._dtype), _representable(high, self._dtype))
 
 
 class Gradients:
@@ -75,7 +72,7 @@ class Gradients:
             self._grads = [grad for grad in self._grads if grad is not None]
         plain = kinds - {type(None)} == {Tensor}
         by_sharding: dict[Sharding, list[Tensor]] = {None: self._grads} if plain else {}
-        for grad, spread in () if plain else map(sharding.local_part, each_once(self._grads)):
+        for grad, spread in () if plain else map(sharding.local_part, self._grads):
             by_sharding.setdefault(spread, []).append(grad)
         self.groups = [
             Group(tensors, spread, plain or set(map(type, tensors)) == {Tensor})
@@ -100,15 +97,39 @@ class Gradients:
             group.clamp_(low, high)
 
 
-def gradients_of(parameters: Iterable[Tensor]) -> Gradients:
+def gradients_of(parameters: list[Tensor]) -> Gradients:
+    """Each parameter's once. One that shares its gradient's memory with another is given a copy."""
+    grads = Gradients([parameter.grad for parameter in parameters])
+    if not any(group.may_repeat for group in grads.groups):
+        return grads
+    parameters, seen = each_once(parameters), set()
+    for parameter in parameters:
+        if (grad := parameter.grad) is not None:
+            # autograd.grad gives two parameters one tensor if the model adds them together.
+            if (place := _place(grad)) in seen:
+                parameter.grad = grad.clone()
+            seen.add(place)
     return Gradients([parameter.grad for parameter in parameters])
 
 
-def each_once(tensors: list[Tensor]) -> list[Tensor]:
+def each_once(parameters: list[Tensor]) -> list[Tensor]:
     """A tied weight that is listed twice must not be counted or scaled twice."""
-    if len(set(map(id, tensors))) == len(tensors):
-        return tensors
-    return list({id(tensor): tensor for tensor in tensors}.values())
+    return list({id(parameter): parameter for parameter in parameters}.values())
+
+
+def _may_repeat(tensors: list[Tensor], plain: bool) -> bool:
+    if plain and not torch.compiler.is_compiling():
+        with contextlib.suppress(RuntimeError):  # A wrapper of torch.func has no address.
+            return len(set(map(Tensor.data_ptr, tensors))) < len(tensors)
+    return len(set(map(id, tensors))) < len(tensors)
+
+
+def _place(grad: Tensor) -> tuple[object, int]:
+    if type(grad) is Tensor and not torch.compiler.is_compiling():
+        with contextlib.suppress(RuntimeError):
+            if address := grad.data_ptr():
+                return grad.device, address
+    return None, id(grad)
 
 
 def _by_dtype_and_device(tensors: list[Any]) -> list[list[Any]]:

@@ -1,5 +1,6 @@
 """Sharing batches of work among as many threads as torch uses."""
 
+import contextlib
 import functools
 import os
 from collections.abc import Callable, Sequence
@@ -22,9 +23,11 @@ def share(work: Callable[[slice], object], batches: Sequence[slice]) -> None:
         for batch in remaining:
             work(batch)
 
-    others = min(torch.get_num_threads(), len(batches)) - 1
-    helpers = [_pool(os.getpid()).submit(take) for _ in range(others)]
+    helpers = []
     try:
+        with contextlib.suppress(RuntimeError):  # A pool takes no work once the main thread ends.
+            for _ in range(min(torch.get_num_threads(), len(batches)) - 1):
+                helpers.append(_pool(os.getpid()).submit(take))
         take()
     finally:  # Even after an interrupt: a helper must not outlive the memory that it writes to.
         for helper in helpers:
