@@ -92,7 +92,7 @@ def table(title: str, device: str, rounds: int) -> None:
                 parameter.grad = torch.empty_like(parameter)
             for clip in CLIPS:
                 work = rivals(clip, parameters)
-                ms = median_ms(work, device, rounds)
+                ms = median_ms(work, device, rounds * (3 if sum(sizes) < 1e6 else 1))
                 ratios.append(ms["torch"] / ms["ours"])
                 rows[clip] += f" {ratios[-1]:8.2f}x"
                 if dtype == torch.float32:

@@ -33,7 +33,8 @@ class Compiled:
         self._kind = np.empty(0, stored)
         addresses = np.fromiter(map(Tensor.data_ptr, tensors), np.int64, len(tensors))
         sizes = np.fromiter(map(Tensor.numel, tensors), np.int64, len(tensors))
-        if not np.diff(np.sort(addresses[sizes > 0]), prepend=0).all():
+        ordered = np.sort(addresses[sizes > 0])
+        if 0 in ordered[:1] or (ordered[1:] == ordered[:-1]).any():
             raise RuntimeError("a tensor has no memory of its own")
         table = kernels.in_pieces(addresses, sizes, self._kind.itemsize)
         self._addresses, self._sizes, self._counts, ends = table
