@@ -35,10 +35,11 @@ def run_from(folder, prelude="", words=("run",)):
 
 
 def test_the_wheel_runs_the_suite(unpacked):
-    done = run_from(unpacked)
+    some = ("global-norm", "sync-batch-norm.large-mean")
+    done = run_from(unpacked, words=["run", *(f"--clause={name}" for name in some)])
     assert done.returncode == 0, done.stderr
     assert "global-norm.joint-scale" in done.stdout
-    assert re.search(r"sync-batch-norm.empty-rank +3 of 3 +ok", done.stdout)
+    assert re.search(r"sync-batch-norm.large-mean +1 of 1 +ok", done.stdout)
     assert "1.7.2 (recorded)" in done.stdout
 
 

@@ -123,7 +123,7 @@ def test_tensors_of_very_different_sizes_are_each_clipped_by_norm():
     assert_close(torch.stack(grads), torch.tensor(expected), rtol=1e-6, atol=0, equal_nan=True)
 
 
-@pytest.mark.parametrize("cls", CLIPS)
+@pytest.mark.parametrize("cls", [*CLIPS, lambda limit: nn.ClipGradByValue(5, limit)])
 def test_clipping_compiles_into_one_graph(cls):
     eager, traced = (holding(torch.tensor([3.0, 4.0]), torch.tensor([12.0]).double()) for _ in "ab")
     clip, traced = cls(1.0), [*traced, traced[0]]

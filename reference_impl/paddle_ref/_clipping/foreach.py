@@ -61,13 +61,8 @@ class Foreach:
             torch._foreach_mul_(self._tensors, factors.to(self._device, dtype))
 
     def clamp_(self, low: float, high: float) -> None:
-        # On a CPU, foreach is a loop anyway, and would make two passes. vmap has no rule for it.
-        if self._on_host or torch._C._are_functorch_transforms_active():
-            for tensor in self._tensors:
-                tensor.clamp_(low, high)
-        else:
-            torch._foreach_clamp_min_(self._tensors, low)
-            torch._foreach_clamp_max_(self._tensors, high)
+        torch._foreach_clamp_min_(self._tensors, low)
+        torch._foreach_clamp_max_(self._tensors, high)
 
     def _norms_on_host(self) -> Tensor:
         """A CPU's foreach norm copies each tensor to a wider dtype, or else drifts in long sums."""

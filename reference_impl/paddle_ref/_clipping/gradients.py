@@ -55,10 +55,16 @@ class Group:
         self._work.scale_(factors)
 
     def clamp_(self, low: float, high: float) -> None:
-        # The memory of a lazily negated view holds the opposite values.
-        negated = low != -high and any(map(Tensor.is_neg, self._tensors))
-        work = Foreach(self._tensors) if negated else self._work
-        work.clamp_(_representable(low, self._dtype), _representable(high, self._dtype))
+        bounds = _representable(low, self._dtype), _representable(high, self._dtype)
+        # A lazily negated view holds the opposite values, and vmap has no rule for foreach.
+        if not torch.compiler.is_compiling() and (
+            (low != -high and any(map(Tensor.is_neg, self._tensors)))
+            or torch._C._are_functorch_transforms_active()
+        ):
+            for tensor in self._tensors:
+                tensor.clamp_(*bounds)
+        else:
+            self._work.clamp_(*bounds)
 
 
 class Gradients:
