@@ -153,4 +153,4 @@ def _values(grad: Tensor) -> Tensor:
 def _representable(bound: float, dtype: torch.dtype) -> float:
     """torch refuses a finite bound that the dtype cannot hold, such as 1e5 for float16."""
     largest = torch.finfo(dtype).max
-    return bound if math.isinf(bound) else max(-largest, min(bound, largest))
+    return bound if abs(bound) == math.inf else max(-largest, min(bound, largest))
