@@ -100,8 +100,6 @@ def meets(outcome: Json, expect: Expectation, request: Json) -> bool:
 
 
 class Status(Enum):
-    """The worst first."""
-
     FAILED = "failed"
     DIFFERS = "differs"
     CONFORMS = "conforms"

@@ -6,6 +6,13 @@ import warnings
 from importlib.util import find_spec
 from typing import Any
 
+import torch
+
+
+def is_traced() -> bool:
+    """Whether something is recording torch's operations, and so would miss a compiled loop."""
+    return bool(torch._C._len_torch_dispatch_stack() or torch._C._is_tracing())
+
 
 @functools.cache
 def compiled_loops(name: str) -> Any:

@@ -40,6 +40,30 @@ def _note(
     return Note(PYTORCH, kind, instead, gist, text, advice)
 
 
+def _eps_first(instead: Mapping[str, Expectation]) -> Note:
+    return _note(
+        Kind.SILENT,
+        instead,
+        Gist(
+            (
+                "A layer's second and third arguments",
+                "`eps`, then `momentum`",
+                "`momentum`, then `epsilon`",
+            ),
+            (
+                "层的第二、三个参数",
+                "依次是 `eps` 和 `momentum`",
+                "依次是 `momentum` 和 `epsilon`",
+            ),
+        ),
+        Text("`eps` comes before `momentum`.", "`eps` 在 `momentum` 之前。"),
+        Text(
+            "Pass both by keyword, with 1 minus Paddle's momentum.",
+            "请用关键字传入，momentum 取 1 减去 Paddle 的动量。",
+        ),
+    )
+
+
 def _grads(*values: float) -> Returns:
     return Returns(grads=[list(values)])
 
@@ -344,27 +368,7 @@ _NOTES = {
     "sync-batch-norm.constructor": [
         _KEYS_NOTE,
         _NO_AFFINE_NOTE,
-        _note(
-            Kind.SILENT,
-            {"positional": Returns(momentum=0.1, epsilon=1e-5)},
-            Gist(
-                (
-                    "A layer's second and third arguments",
-                    "`eps`, then `momentum`",
-                    "`momentum`, then `epsilon`",
-                ),
-                (
-                    "层的第二、三个参数",
-                    "依次是 `eps` 和 `momentum`",
-                    "依次是 `momentum` 和 `epsilon`",
-                ),
-            ),
-            Text("`eps` comes before `momentum`.", "`eps` 在 `momentum` 之前。"),
-            Text(
-                "Pass both by keyword, with 1 minus Paddle's momentum.",
-                "请用关键字传入，momentum 取 1 减去 Paddle 的动量。",
-            ),
-        ),
+        _eps_first({"positional": Returns(momentum=0.1, epsilon=1e-5)}),
     ],
     "convert.keeps-mode": [
         _note(
@@ -399,29 +403,7 @@ _NOTES = {
             Text("Convert the layer first, and share it afterwards.", "请先转换该层，再共享。"),
         )
     ],
-    "signature.batch-norm": [
-        _note(
-            Kind.SILENT,
-            {"positional@2.0": Returns(momentum=0.999, epsilon=0.25)},
-            Gist(
-                (
-                    "A layer's second and third arguments",
-                    "`eps`, then `momentum`",
-                    "`momentum`, then `epsilon`",
-                ),
-                (
-                    "层的第二、三个参数",
-                    "依次是 `eps` 和 `momentum`",
-                    "依次是 `momentum` 和 `epsilon`",
-                ),
-            ),
-            Text("`eps` comes before `momentum`.", "`eps` 在 `momentum` 之前。"),
-            Text(
-                "Pass both by keyword, with 1 minus Paddle's momentum.",
-                "请用关键字传入，momentum 取 1 减去 Paddle 的动量。",
-            ),
-        )
-    ],
+    "signature.batch-norm": [_eps_first({"positional@2.0": Returns(momentum=0.999, epsilon=0.25)})],
 }
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .._fast import compiled_loops
+from .._fast import compiled_loops, is_traced
 from .._precision import at_least_float32
 from . import local
 from .local import Joint, along_channels
@@ -81,7 +81,7 @@ def _loops_for(*tensors: Tensor) -> Any:
     # The loops have one thread, which is what torchrun gives a rank, and no tracer can see them.
     if not _runs_on_cpu(tensors[0]) or tensors[0].numel() < _BLOCK or torch.get_num_threads() > 1:
         return None
-    if torch._C._len_torch_dispatch_stack() or torch._C._is_tracing():
+    if is_traced():
         return None
     suitable = (
         type(x) is Tensor and x.dtype == torch.float32 and x.movedim(1, -1).is_contiguous()

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .._fast import compiled_loops
+from .._fast import compiled_loops, is_traced
 from . import norms
 from .threads import share
 
@@ -44,7 +44,7 @@ class Compiled:
     def of(cls, tensors: Sequence[Tensor]) -> Self | None:
         """None unless each is a plain block of memory, and nobody is tracing torch's operations."""
         dtype = tensors[0].dtype
-        if not norms.on_host(tensors[0]) or dtype not in _KINDS or _is_traced():
+        if not norms.on_host(tensors[0]) or dtype not in _KINDS or is_traced():
             return None
         if (kernels := _kernels()) is None or (dtype == torch.float16 and not kernels.HAS_FLOAT16):
             return None
@@ -82,10 +82,6 @@ class Compiled:
     def _run(self, kernel: Any, by_piece: Any, batches: Sequence[slice]) -> None:
         addresses, sizes, kind = self._addresses, self._sizes, self._kind
         share(lambda own: kernel(addresses[own], sizes[own], kind, by_piece[own]), batches)
-
-
-def _is_traced() -> bool:
-    return bool(torch._C._len_torch_dispatch_stack() or torch._C._is_tracing())
 
 
 def _has_no_gaps(tensor: Tensor) -> bool:
