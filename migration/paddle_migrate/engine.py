@@ -7,16 +7,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from . import exports, remains
+from . import exports, remains, stamp
 from .analysis import units
 from .errors import CannotHandle, fault
-from .findings import Finding
+from .findings import Finding, Kind
 from .helpers import Helper
 from .job import Changes
 from .module import Module
 from .project.index import CONCERNS_US
 from .project.plan import Plan, lone_plan
-from .releases import LATEST, SOURCES, TARGETS, Target
+from .releases import LATEST, SOURCES, TARGETS, Release
 from .rules import RULES
 from .text import layout, wrapping
 from .text.editor import Editor
@@ -45,7 +45,7 @@ class Outcome(NamedTuple):
 def migrate(
     text: str, release: str | None = None, target: str = LATEST.name, *, mask: Mask = str
 ) -> Migration:
-    """Migrate Python source from a fluid ``release``, inferred if None, to a ``target``.
+    """Migrate Python source from a ``release``, inferred if None, to a ``target``.
 
     ``mask`` blanks out what is not Python, such as a notebook's magics, keeping the length.
     Raises CannotHandle if the text does not parse.
@@ -55,6 +55,8 @@ def migrate(
             f"cannot migrate from {release!r} to {target!r}: the release must be None or one of "
             f"{', '.join(SOURCES)}, and the target one of {', '.join(TARGETS)}"
         )
+    if release and SOURCES[release] > TARGETS[target]:
+        raise ValueError(f"cannot migrate from {release} back to {target}")
     outcome = planned(text, lone_plan(release), TARGETS[target], mask)
     return Migration(outcome.text, tuple(finding for finding, _ in outcome.findings))
 
@@ -72,11 +74,41 @@ def without_collection() -> Iterator[None]:
 
 
 @without_collection()
-def planned(text: str, plan: Plan, target: Target, mask: Mask = str) -> Outcome:
+def planned(text: str, plan: Plan, target: Release, mask: Mask = str) -> Outcome:
     given = Source(text, mask(text))
-    if not plan.runs_with_fluid and not CONCERNS_US.search(text):
+    if not plan.runs_with_old_code and not CONCERNS_US.search(text):
         return Outcome(text, [], Trace())
-    module, trace = Module(given, plan, target), Trace()
+    module = Module(given, plan, target)
+    if module.releases[0] > target:
+        needed = module.releases[0].name
+        raise CannotHandle(
+            f"it needs Paddle {needed} or later, and cannot be migrated back to {target.name}",
+            f"它需要 Paddle {needed} 或更高版本，无法迁回 {target.name}",
+        )
+    outcome = _migrated(module, mask)
+    if _needs_stamp(module, outcome, mask):
+        outcome.trace.append(stamp.write(_reparse(outcome.text, mask), target))
+        return outcome._replace(text=outcome.trace[-1].text)
+    return outcome
+
+
+def _needs_stamp(module: Module, outcome: Outcome, mask: Mask) -> bool:
+    """Whether a later run must know what this one did: to go on from here, or not to repeat it."""
+    if module.signs.stamp or outcome.text == module.source.text or not module.is_1x:
+        return bool(module.signs.stamp) or (module.is_2x and outcome.text != module.source.text)
+    if module.target is LATEST:
+        return False
+    furthest = _migrated(Module(module.source, module.plan, LATEST), mask)
+    return furthest.text != outcome.text or not _doubts(furthest) <= _doubts(outcome)
+
+
+def _doubts(outcome: Outcome) -> set[str]:
+    return {finding.key for finding, _ in outcome.findings if finding.kind != Kind.REWRITTEN}
+
+
+def _migrated(module: Module, mask: Mask) -> Outcome:
+    given, plan, target, trace = module.source, module.plan, module.target, Trace()
+    text = given.text
     if module.names.exported:
         trace.append(exports.as_variables(given, module.names))
         module = Module(_reparse(trace[-1].text, mask), plan, target)

@@ -62,7 +62,8 @@ class Job:
         self.source, self.plan, self.target = module.source, module.plan, module.target
         self.names, self.flow, self.modes = module.names, module.flow, module.modes
         self.network, self.optimizers = module.network, module.optimizers
-        self.arguments, self.is_old = module.arguments, module.is_old
+        self.arguments, self.gains = module.arguments, module.gains
+        self.is_old, self.is_1x, self.is_2x = module.is_old, module.is_1x, module.is_2x
         self.edit = Editor(self.source, [entry for other in others for entry in other.edits])
         self.notes: list[Note] = []
         # Dictionaries, as sets that can be rolled back.

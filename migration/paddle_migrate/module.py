@@ -1,37 +1,39 @@
 """All that is known about one file. Rules read it, and never change it."""
 
 import ast
-import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeVar
 
 from . import helpers
-from .analysis import habits, signatures
+from .analysis import habits, release, signatures
 from .analysis.flow import Flow
 from .analysis.kind_terms import Types
 from .analysis.mode import Modes
 from .analysis.names import Names
 from .analysis.network import Network
 from .analysis.optimizers import Optimizers
-from .analysis.release import possible_releases
 from .errors import Unsure
+from .mapping import loader
 from .project.plan import Plan
-from .releases import Releases, Target
+from .releases import Release, Releases
 from .text.source import Source
 from .training import outline, timeline
 from .training.actors import Actors
 from .training.verdicts import Training
 
 OTHER_FRAMEWORKS = {"torch", "tensorflow", "keras", "jax", "mxnet"}
-_OLD_PADDLE = re.compile(r"paddle($|\.(batch|reader|dataset|compat|version|__\w+__))")
 _T = TypeVar("_T")
 
 
 class Module:
-    def __init__(self, source: Source, plan: Plan, target: Target) -> None:
+    def __init__(self, source: Source, plan: Plan, target: Release) -> None:
         self.source, self.plan, self.target = source, plan, target
-        self.names = Names(source, plan.links)
+        links = plan.links
+        if not target.has_fluid:  # By this path, code that was written for 2.0 still reaches it.
+            links = replace(links, imported={**links.imported, loader.FLUID_ON_2_0: "fluid"})
+        self.names = Names(source, links)
         self.flow = Flow(source, self.names)
         self.network = Network(source, self.names, self.flow)
         self.optimizers = Optimizers(source, self.names, self.flow)
@@ -50,8 +52,31 @@ class Module:
         return Types(self.source, self.names, self.flow, self.plan.kinds)
 
     @cached_property
+    def signs(self) -> release.Signs:
+        return release.signs(self.source, self.names, self.flow)
+
+    @cached_property
+    def possible(self) -> Releases:
+        """All that it may have run on, up to the target."""
+        found = self.plan.releases or release.of_program([self.signs], self.plan.given)[0]
+        return tuple(one for one in found if one <= self.target) or found[:1]
+
+    @cached_property
     def releases(self) -> Releases:
-        return self.plan.releases or possible_releases(self.source, self.names, self.flow)
+        """Those that it is read as. What could have run on both 1.x and 2.x is read as 1.x."""
+        return tuple(one for one in self.possible if one.is_1x) or self.possible
+
+    def gains(self, ability: str) -> bool:
+        """Whether the target has what a release that the file may have run on lacks."""
+        return getattr(self.target, ability) and not all(getattr(r, ability) for r in self.releases)
+
+    @cached_property
+    def is_1x(self) -> bool:
+        return self.is_old and self.releases[0].is_1x
+
+    @cached_property
+    def is_2x(self) -> bool:
+        return self.is_old and not self.releases[0].is_1x
 
     @cached_property
     def habits(self) -> frozenset[str]:
@@ -60,12 +85,16 @@ class Module:
 
     @cached_property
     def is_old(self) -> bool:
-        """Whether it was written for fluid, even if it only handles what other files make."""
-        if self.names.has_fluid or not self.plan.runs_with_fluid:
-            return self.names.has_fluid and not self.names.is_migrated
-        loaded = {self.names.imported(a).partition(".")[0] for a in self.source.all(ast.alias)}
-        is_newer = any(not _OLD_PADDLE.match(api) for _, api in self.names.references)
-        return not is_newer and not loaded & OTHER_FRAMEWORKS
+        """Whether it is for an earlier release, even if it only handles what other files make."""
+        names, is_1x = self.names, self.releases[0].is_1x
+        if is_1x and (names.has_fluid or not self.plan.runs_with_old_code):
+            return names.has_fluid and not names.is_migrated
+        if not is_1x and self.releases[-1] >= self.target:
+            return False
+        if not is_1x and (names.references or not self.plan.runs_with_old_code):
+            return bool(names.references)
+        loaded = {names.imported(a).partition(".")[0] for a in self.source.all(ast.alias)}
+        return not self.signs.has_paddle_2 and not loaded & OTHER_FRAMEWORKS
 
     @cached_property
     def training(self) -> Training:

@@ -6,13 +6,15 @@ Rules and tables ask about an ability, and never compare a release's number.
 from dataclasses import dataclass, replace
 
 
-@dataclass(frozen=True)
-class Fluid:
-    """A release that code is migrated from."""
+@dataclass(frozen=True, order=True)
+class Release:
+    """A series of Paddle. The defaults are those of the oldest."""
 
     name: str
     version: str
-    """The last of its series."""
+    """The one that the proof runs on."""
+    is_1x: bool = True
+    """It starts in static mode, and differs from 2.0 in all the ways that have no flag here."""
     layers_take_a_name: bool = True
     """A dygraph layer takes a name first, and finds its input's size when it is called."""
     optimizers_take_parameters: bool = False
@@ -39,20 +41,27 @@ class Fluid:
     """Applying a moving average leaves the bias correction in it."""
     has_data: bool = False
     """``fluid.data``, beside ``fluid.layers.data``."""
-
-
-@dataclass(frozen=True)
-class Target:
-    """A release that code is migrated to."""
-
-    name: str
-    version: str
-    """The one that the proof runs on."""
     has_fluid: bool = True
     has_data_parallel: bool = True
     has_execution_strategy: bool = True
     """And the settings of ``BuildStrategy`` that tuned a parallel run."""
     has_zero_dim: bool = False
+    """A full reduction has no dimension."""
+    has_zero_dim_elements: bool = False
+    """Nor has a vector's element, or a loss's array. An index of shape [1] keeps its axis."""
+    slices_are_views: bool = False
+    casts_are_views: bool = False
+    """A cast to the type that a tensor has gives that very tensor."""
+    grad_is_a_tensor: bool = False
+    divides_integers_exactly: bool = False
+    """``/`` of two integer tensors gives floats."""
+    floors_quotients: bool = False
+    """``//`` of integers rounds down, and not towards zero."""
+    sums_to_int64: bool = False
+    promotes_floats: bool = False
+    """An operator on two kinds of float gives the wider, and not that of its left operand."""
+    refuses_mixed_types: bool = False
+    sequential_goes_by_position: bool = False
     has_new_ir: bool = False
     has_full_api: bool = False
     """Whether ``paddle`` has successors for what 2.0 offers only under ``paddle.fluid``."""
@@ -79,8 +88,8 @@ class Target:
     refuses_zero_fans: bool = False
     mistakes_zero_logits: bool = False
     """The gradient of binary cross entropy is wrong where a logit is exactly 0."""
-    has_tensor_hooks: bool = False
-    """And it keeps the gradient of a computed tensor only if asked to."""
+    has_eager_engine: bool = False
+    """It has hooks, keeps a computed tensor's gradient only if asked, and reads a flag early."""
     clips_in_place: tuple[str, ...] = ()
     """The modes in which clipping by global norm overwrites the gradients that it is given."""
     fc_has_second_derivative: bool = True
@@ -91,7 +100,7 @@ class Target:
     """In dygraph mode too."""
 
 
-_1_5 = Fluid("1.5", "1.5.2")
+_1_5 = Release("1.5", "1.5.2")
 _1_6 = replace(_1_5, name="1.6", version="1.6.3", has_data=True)
 _1_7 = replace(
     _1_6,
@@ -116,34 +125,71 @@ _1_8 = replace(
     tensors_are_always_true=False,
     backward_clears_the_tape=False,
 )
-_2_0 = Target("2.0", "2.0.0")
-_2_6 = replace(
+_2_0 = replace(
+    _1_8,
+    name="2.0",
+    version="2.0.0",
+    is_1x=False,
+)
+_2_1 = replace(
     _2_0,
+    name="2.1",
+    version="2.1.3",
+    grad_is_a_tensor=True,
+    momentum_respects_own_decay=True,
+    scatter_hides_replaced_rows=True,
+)
+_2_2 = replace(
+    _2_1,
+    name="2.2",
+    version="2.2.2",
+    sums_to_int64=True,
+)
+_2_3 = replace(
+    _2_2,
+    name="2.3",
+    version="2.3.2",
+    divides_integers_exactly=True,
+    sequential_goes_by_position=True,
+)
+_2_4 = replace(
+    _2_3,
+    name="2.4",
+    version="2.4.2",
+    has_eager_engine=True,
+    clips_sparse_by_value=False,
+)
+_2_5 = replace(
+    _2_4,
+    name="2.5",
+    version="2.5.2",
+    has_data_parallel=False,
+    has_zero_dim=True,
+    floors_quotients=True,
+    clips_sparse_by_norm=True,
+)
+_2_6 = replace(
+    _2_5,
     name="2.6",
     version="2.6.2",
     has_fluid=False,
-    has_data_parallel=False,
-    has_zero_dim=True,
+    has_zero_dim_elements=True,
+    slices_are_views=True,
+    promotes_floats=True,
     has_full_api=True,
     has_new_python=True,
-    clips_sparse_by_value=False,
-    clips_sparse_by_norm=True,
-    momentum_respects_own_decay=True,
-    scatter_hides_replaced_rows=True,
-    has_tensor_hooks=True,
     clips_in_place=("static",),
     spreads_stop_gradient=True,
 )
-_3_3 = replace(
+_3_0 = replace(
     _2_6,
-    name="3.3",
-    version="3.3.1",
+    name="3.0",
+    version="3.0.0",
     has_execution_strategy=False,
     has_new_ir=True,
     has_dense_tensor=True,
-    splits_gradient_of_ties=True,
-    passes_gradient_at_bounds=True,
-    rounds_half_to_even=True,
+    casts_are_views=True,
+    refuses_mixed_types=True,
     shapes_are_int64=True,
     misreads_short_shapes=True,
     fc_has_second_derivative=False,
@@ -154,11 +200,25 @@ _3_3 = replace(
     clips_in_place=("static", "dygraph"),
     initializers_read_program_seed=False,
 )
+_3_1 = replace(
+    _3_0,
+    name="3.1",
+    version="3.1.1",
+    splits_gradient_of_ties=True,
+    passes_gradient_at_bounds=True,
+    rounds_half_to_even=True,
+)
+_3_2 = replace(_3_1, name="3.2", version="3.2.2")
+_3_3 = replace(_3_2, name="3.3", version="3.3.1")
 
-SOURCES = {release.name: release for release in (_1_5, _1_6, _1_7, _1_8)}
-TARGETS = {release.name: release for release in (_2_0, _2_6, _3_3)}
+_1X = _1_5, _1_6, _1_7, _1_8
+_2X = _2_0, _2_1, _2_2, _2_3, _2_4, _2_5, _2_6
+_3X = _3_0, _3_1, _3_2, _3_3
+RELEASES = {release.name: release for release in (*_1X, *_2X, *_3X)}
+SOURCES = {release.name: release for release in (*_1X, *_2X)}
+TARGETS = {release.name: release for release in (_2_0, _2_6, *_3X)}
 LATEST = _3_3
 LAST_FLUID = _1_8
 """The tables and the helpers take its arguments."""
-Releases = tuple[Fluid, ...]
+Releases = tuple[Release, ...]
 """Those that a file may have run on, oldest first."""

@@ -117,7 +117,7 @@ def _migrate(name: str, data: bytes, options: Options, task: Task | None) -> tup
     raw, encoding = files.decode(data)
     book = _notebook(name, raw)
     plan = (task and task.plan) or lone_plan(options.release)
-    if book and not plan.runs_with_fluid and not re.search("fluid|paddle|grad_clip", book.text):
+    if book and not plan.runs_with_old_code and not re.search("fluid|paddle|grad_clip", book.text):
         return Result(name), data  # It may not even be Python.
     if book:
         book.check()

@@ -31,7 +31,7 @@ def tidy(
     module: Module, source: Source, is_new: Callable[[int], bool], changes: Sequence[Changes]
 ) -> Tidied:
     made = {helper.name: helper for change in changes for helper in change.helpers}
-    edit, compat, links = Editor(source), module.plan.compat, module.plan.links
+    edit, compat, links = Editor(source), module.plan.compat, module.names.links
     spelled = {module.spelling(name): name for name in made}
     wanted = {*helpers.MODULES, *spelled, *([compat.name] if compat else ())}
     # These are still unbound, and yet do not come from a star import of fluid.

@@ -9,11 +9,11 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from paddle_conform.model import Json, digest
+from paddle_conform.model import Json
 from paddle_conform.recording import script_runs
 from paddle_migrate import Migration, helpers, migrate
 
-from . import PROOF, RECORDINGS, TARGETS, forked
+from . import PROOF, RECORDINGS, TARGETS, digest, forked
 from .examples import TOY, numbers
 
 MARK = "  # <-"

@@ -5,12 +5,11 @@ import tomllib
 from functools import cache
 from typing import NamedTuple
 
-from paddle_conform.model import digest
 from paddle_conform.recording import script_runs
 from paddle_migrate import Migration, migrate
 from paddle_migrate.catalog import Example, rules
 
-from . import PROOF, RECORDINGS, TARGETS, forked
+from . import PROOF, RECORDINGS, TARGETS, digest, forked
 
 TOY = PROOF / "toy.py"
 

@@ -8,13 +8,13 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from paddle_conform.model import Json, digest
+from paddle_conform.model import Json
 from paddle_conform.recording import script_runs
 from paddle_migrate.project.run import migrate_files
 from paddle_migrate.releases import LAST_FLUID
 from paddle_migrate.results import Options
 
-from . import PROOF, RECORDINGS, TARGETS, forked
+from . import PROOF, RECORDINGS, TARGETS, digest, forked
 from .differences import same_output
 
 FOLDER = RECORDINGS / "resumes"

@@ -13,13 +13,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from paddle_conform.errors import CannotRun
-from paddle_conform.model import Json, digest
+from paddle_conform.model import Json
 from paddle_conform.recording import script_runs
 from paddle_migrate import Migration, helpers, migrate
 from paddle_migrate.mapping.loader import Row, Table
 from paddle_migrate.releases import TARGETS as ABILITIES
 
-from . import PROOF, RECORDINGS, TARGETS, forked
+from . import PROOF, RECORDINGS, TARGETS, digest, forked
 
 RUNNER = PROOF / "row_runner.py"
 MODES = ("dygraph", "static")

@@ -13,10 +13,10 @@ from paddle_migrate.analysis import signatures as by_release
 from paddle_migrate.analysis.spellings import canonical
 from paddle_migrate.mapping.conditions import names_in
 from paddle_migrate.mapping.loader import Form, Row
-from paddle_migrate.releases import TARGETS, Target
+from paddle_migrate.releases import RELEASES, Release
 from paddle_migrate.text.source import is_none
 
-from . import signatures
+from . import TARGETS, signatures
 from .signatures import SOURCES, Signature, outcomes
 
 # By the new parameter: a default of fluid's, and one of today's that means the same.
@@ -28,6 +28,8 @@ _SYNONYMS = {
     ("groups", "1", "None"),
     ("data_format", "'NCHW'", "None"),  # Channels first, at the input's rank.
 }
+
+_TARGETS = [RELEASES[name] for name in TARGETS]
 
 
 def is_same(parameter: str, old: ast.expr | None, new: ast.expr | None) -> bool:
@@ -59,7 +61,7 @@ def _tree(helper: str) -> ast.stmt:
 
 
 @cache
-def callee(name: str, target: Target) -> Signature | None:
+def callee(name: str, target: Release) -> Signature | None:
     """Of a name of Paddle's, or of a helper."""
     if name.startswith("paddle."):
         return signatures.of(name, target.version)
@@ -126,7 +128,7 @@ def _holds(condition: ast.expr, known: dict[str, Any]) -> bool | None:
         return False
 
 
-def forms_on(row: Row, target: Target, known: dict[str, Any] | None = None) -> Iterator[Form]:
+def forms_on(row: Row, target: Release, known: dict[str, Any] | None = None) -> Iterator[Form]:
     """Those that a call with these arguments can get on the target."""
     for form in row.forms:
         holds = _holds(form.condition, {"target": target, **(known or {})})
@@ -140,7 +142,7 @@ def forms_on(row: Row, target: Target, known: dict[str, Any] | None = None) -> I
 def rename_faults(row: Row) -> Iterator[str]:
     """Where a callee that gets the arguments as they are written reads them otherwise."""
     olds = [(row.name, Signature(row.takes))] if row.takes else list(_old_signatures(row))
-    for target, (where, old) in product(TARGETS.values(), olds):
+    for target, (where, old) in product(_TARGETS, olds):
         renamed = [form.new for form in forms_on(row, target) if form.is_name]
         for name in (*renamed, *filter(None, [row.base])):
             for parameter, how in misread(old, new) if (new := callee(name, target)) else ():
@@ -154,7 +156,7 @@ def _callees(code: ast.AST) -> list[tuple[ast.Call, str]]:
     return [(call, name) for call, name in named if name.replace(".", "").isidentifier()]
 
 
-def calls_in(code: ast.AST, target: Target) -> Iterator[tuple[ast.Call, str, Signature]]:
+def calls_in(code: ast.AST, target: Release) -> Iterator[tuple[ast.Call, str, Signature]]:
     return ((call, name, new) for call, name in _callees(code) if (new := callee(name, target)))
 
 
@@ -180,7 +182,7 @@ def _omitted_as(parameter: str, row: Row, form: Form, call: ast.Call) -> Iterato
 
 def omission_faults(row: Row) -> Iterator[str]:
     """Where a rewritten call omits an argument whose default is no longer the old one."""
-    for target, (parameter, old) in product(TARGETS.values(), row.defaults.items()):
+    for target, (parameter, old) in product(_TARGETS, row.defaults.items()):
         # None stood for the operator's own default. No signature shows that, but a run does.
         if old is None or (is_none(old) and _is_left_out_by_an_example(row, parameter)):
             continue
@@ -196,7 +198,7 @@ def omission_faults(row: Row) -> Iterator[str]:
 
 def call_faults(row: Row) -> Iterator[str]:
     """Where a form, or a helper that it needs, passes what a target's callee refuses."""
-    for target in (t for t in TARGETS.values() if t.version not in row.not_run):
+    for target in (t for t in _TARGETS if t.version not in row.not_run):
         for form in forms_on(row, target):
             used = helpers.with_needs(names_in(form.template), {})
             for code in (form.template, *(_tree(helper.name) for helper in used)):
@@ -204,7 +206,7 @@ def call_faults(row: Row) -> Iterator[str]:
 
 
 @cache
-def _refused(code: ast.AST, target: Target) -> list[str]:
+def _refused(code: ast.AST, target: Release) -> list[str]:
     found = []
     for call, name, new in calls_in(code, target):
         extra = [] if new.spec.kwarg else [k.arg for k in call.keywords if k.arg]

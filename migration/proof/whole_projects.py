@@ -5,12 +5,11 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from paddle_conform.model import digest
 from paddle_conform.recording import script_runs
 from paddle_migrate.project.run import migrate_files
 from paddle_migrate.results import Options, Result
 
-from . import PROOF, RECORDINGS, TARGETS
+from . import PROOF, RECORDINGS, TARGETS, digest
 
 FOLDER = PROOF / "projects"
 

@@ -1,34 +1,101 @@
-"""Which fluid releases could have run a file."""
+"""Which releases could have run a file, and a program of several files."""
 
 import ast
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-from ..releases import SOURCES, Fluid, Releases
+from .. import stamp
+from ..releases import RELEASES, Release, Releases
 from ..text.source import Source
-from . import signatures
+from . import mode, signatures
 from .flow import Flow
 from .names import Names, is_fluid
 
-_NEEDS: dict[str, Callable[[Fluid], bool]] = {
+_NEEDS: dict[str, Callable[[Release], bool]] = {
     "fluid.dygraph_grad_clip.": lambda release: not release.optimizers_take_a_clip,
     "fluid.dygraph.FC": lambda release: release.layers_take_a_name,
     "fluid.dygraph.Linear": lambda release: not release.layers_take_a_name,
     "fluid.data.": lambda release: release.has_data,
+    "fluid.dygraph.BackwardStrategy": lambda release: release.is_1x,
+    "fluid.": lambda release: release.has_fluid,
 }
+OF_1X = re.compile(
+    r"paddle$|paddle\.(batch|reader|dataset|compat|complex|version|__\w+__"
+    r"|utils\.(plot|Ploter)|distributed\.launch|incubate\.hapi|sysconfig)\b"
+)
+"""What 1.x had beside fluid."""
+EVERY = tuple(RELEASES.values())
 
 
-def possible_releases(source: Source, names: Names, flow: Flow) -> Releases:
+class Signs(NamedTuple):
+    """What one file shows."""
+
+    releases: Releases = EVERY
+    stamp: Release | None = None
+    has_fluid: bool = False
+    """Stand-ins that an earlier run wrote do not count."""
+    has_paddle_2: bool = False
+    runs_static: bool = False
+    enables_static: bool = False
+
+
+def signs(source: Source, names: Names, flow: Flow) -> Signs:
+    used = {api for _, api in names.references}
+    return Signs(
+        EVERY if names.is_migrated else _possible(source, names, flow),
+        stamp.read(source.code),
+        names.has_fluid and not names.is_migrated,
+        any(not is_fluid(api) and not OF_1X.match(api) for api in used),
+        any(is_fluid(api) and mode.RUNS_STATIC.fullmatch(api) for api in used),
+        any(re.fullmatch(r"paddle\.enable_static|fluid\.disable_dygraph", api) for api in used),
+    )
+
+
+def of_program(files: Sequence[Signs], given: Release | None) -> list[Releases]:
+    """The releases of each of the files that imports tie together.
+
+    A stamp counts for more than what the user says, unless that is later. Code that could have run
+    on 1.x and on 2.x keeps both, and is read as 1.x.
+    """
+    stamps = [file.stamp for file in files if file.stamp]
+    others = [file for file in files if not file.stamp]
+    if stamps and (given is None or given.is_1x) and not any(file.has_fluid for file in others):
+        given = min(stamps)  # An earlier run had nothing to change in the others.
+    common = (given,) if given else _common(file.releases for file in others)
+    if not given and any(f.runs_static for f in files) and not any(f.enables_static for f in files):
+        common = tuple(release for release in common if release.is_1x) or common
+    # If the files contradict each other, each is left to itself.
+    return [
+        (max(file.stamp, given or file.stamp),) if file.stamp else common or file.releases
+        for file in files
+    ]
+
+
+def _common(signs: Iterable[Releases]) -> Releases:
+    return tuple(sorted(set(EVERY).intersection(*signs)))
+
+
+def _possible(source: Source, names: Names, flow: Flow) -> Releases:
     """Those that have every API the file uses. If the signs contradict each other, all."""
-    every = tuple(SOURCES.values())
-    found = set(every)
+    found = set(EVERY)
     for api in {api for _, api in names.references}:
         for start, has_it in _NEEDS.items():
             if f"{api}.".startswith(start):
                 found = set(filter(has_it, found))
     if any(_starts_unnamed(names, cls) for cls in source.all(ast.ClassDef)):
         found = {release for release in found if not release.layers_take_a_name}
+    found = found.intersection(*_taking_the_arguments(source, names, flow))
+    sure = [(node, api) for node, api in names.references if not _is_guarded(source, node)]
+    if any(not is_fluid(api) and not OF_1X.match(api) for _, api in sure):
+        found = {release for release in found if not release.is_1x} or found
+    return tuple(sorted(found)) or tuple(r for r in EVERY if r.has_fluid)
+
+
+def _taking_the_arguments(source: Source, names: Names, flow: Flow) -> Iterator[set[Release]]:
     calls = [(call, names.called(call)) for call in names.calls(r"fluid\..*")]
-    calls += [(c, "minimize") for c in source.method_calls("minimize") if _has_clip(c)]
+    if names.has_fluid:
+        calls += [(c, "minimize") for c in source.method_calls("minimize") if _has_clip(c)]
     for call, api in calls:
         if not signatures.is_known(api) or signatures.is_starred(call):
             continue
@@ -36,9 +103,19 @@ def possible_releases(source: Source, names: Names, flow: Flow) -> Releases:
         clip = signatures.keyword(call, "grad_clip") if api != "minimize" else None
         if clip and not any(is_fluid(names.called(value)) for value in flow.values(clip)):
             continue
-        if fitting := {r for r in every if signatures.bind(call, api, r.name) is not None}:
-            found &= fitting
-    return tuple(release for release in every if release in found) or every
+        if fitting := {r for r in EVERY if signatures.bind(call, api, r.name) is not None}:
+            yield fitting
+
+
+def _is_guarded(source: Source, node: ast.AST) -> bool:
+    """Whether it is in code that serves several releases, and may not run on this one."""
+    for outer in source.ancestors(node):
+        if isinstance(outer, ast.Try) and outer.handlers and len(outer.body) <= 3:
+            return True
+        test = outer.test if isinstance(outer, ast.If | ast.IfExp) else None
+        if test and re.search(r"(?i)version|hasattr\(", ast.unparse(test)):
+            return True
+    return False
 
 
 def _starts_unnamed(names: Names, cls: ast.ClassDef) -> bool:

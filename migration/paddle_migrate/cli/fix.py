@@ -13,6 +13,7 @@ from ..project import write
 from ..project.journal import Journal
 from ..project.mirror import Mirror
 from ..project.run import migrate_files
+from ..releases import SOURCES, TARGETS
 from ..results import Options, Result, migrate_bytes
 from ..text import files
 from . import report, streams, workers
@@ -34,6 +35,11 @@ def run(arguments: argparse.Namespace) -> int:
         raise CannotHandle(
             "--output goes with neither --write nor standard input",
             "--output 不能与 --write 或标准输入同时使用",
+        )
+    if arguments.release and SOURCES[arguments.release] > TARGETS[arguments.target]:
+        raise CannotHandle(
+            f"cannot migrate from {arguments.release} back to {arguments.target}",
+            f"无法从 {arguments.release} 迁回 {arguments.target}",
         )
     mirror = Mirror(sources, arguments.output) if arguments.output else None
     paths, skipped = files.discover(sources)

@@ -40,7 +40,7 @@ def _system_language() -> str:
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="paddle-migrate",
-        description="Migrate training scripts from paddle.fluid to Paddle 2.0 and later. "
+        description="Migrate training scripts from paddle.fluid or Paddle 2.x to a later release. "
         "Only compare runs your code.",
     )
     commands = parser.add_subparsers(dest="command", required=True)
@@ -57,7 +57,7 @@ def _parser() -> argparse.ArgumentParser:
         "--from",
         dest="release",
         choices=SOURCES,
-        help="the release that the code ran on (default: inferred from each file)",
+        help="the release that the code ran on (default: inferred from the code)",
     )
     fix.add_argument(
         "--to",

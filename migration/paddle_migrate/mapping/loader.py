@@ -14,7 +14,7 @@ from . import vocabulary
 
 # 2.0 has some of Paddle's internals under fluid alone. By this path they need no import, and a
 # second run does not take them for names that are still to be migrated.
-_FLUID_ON_2_0 = "paddle.framework.io.fluid"
+FLUID_ON_2_0 = "paddle.framework.io.fluid"
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ class Table:
 def _row(name: str, data: dict[str, Any]) -> Row:
     listed = data.pop("forms", None) or [{"new": data.pop("new"), "note": data.pop("note", None)}]
     if path := data.pop("in_fluid", None):
-        listed.insert(0, {"when": "target.has_fluid", "new": f"{_FLUID_ON_2_0}.{path}"})
+        listed.insert(0, {"when": "target.has_fluid", "new": f"{FLUID_ON_2_0}.{path}"})
     values: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in data.items()}
     values["also"] = tuple(f"fluid.{other}" for other in data.get("also", ()))
     row = Row(f"fluid.{name}", tuple(Form(**form) for form in listed), **values)

@@ -8,20 +8,18 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from ..analysis import clip_routes, habits, references, units
+from ..analysis import clip_routes, habits, references, release, units
 from ..analysis.bindings import bound_name
 from ..analysis.flow import Flow
 from ..analysis.kind_terms import Terms
 from ..analysis.kinds import Statement
 from ..analysis.names import Names, is_fluid
-from ..analysis.release import possible_releases
-from ..releases import Releases
 from ..text.source import Function, Source
 from ..training import outline
 from ..training.events import Outline
 from . import search_path
 
-CONCERNS_US = re.compile(r"fluid|grad_clip|sync_batch_norm|ClipBy|set_gradient_clip")
+CONCERNS_US = re.compile(r"fluid|paddle|grad_clip|sync_batch_norm|ClipBy|set_gradient_clip")
 ALL, FOLDER = "@*", "@/"
 """References to every name of the file, and to every module beside and below it."""
 _DYNAMIC = {
@@ -72,9 +70,7 @@ class Summary:
     """Whether its body does more than import, define and assign."""
     concerns_us: bool = False
     has_fluid: bool = False
-    imports_fluid: bool = False
-    """Stand-ins that an earlier run wrote do not count."""
-    releases: Releases = ()
+    signs: release.Signs = field(default_factory=release.Signs)
     habits: frozenset[str] = frozenset()
     routes: clip_routes.Routes = field(default_factory=clip_routes.Routes)
     outline: Outline = field(default_factory=Outline)
@@ -87,7 +83,7 @@ class Summary:
         return [load for load in self.imports if load.name.endswith("*")]
 
 
-def summarize(source: Source, path: str, infer_release: bool) -> Summary:
+def summarize(source: Source, path: str) -> Summary:
     names = Names(source)
     flow, body = Flow(source, names), source.tree.body
     summary = Summary(path, search_path=search_path.additions(source, names, flow, path))
@@ -108,9 +104,7 @@ def summarize(source: Source, path: str, infer_release: bool) -> Summary:
     )
     summary.concerns_us = bool(CONCERNS_US.search(source.text))
     summary.has_fluid = summary.concerns_us and names.has_fluid
-    summary.imports_fluid = summary.has_fluid and not names.is_migrated
-    if summary.imports_fluid and infer_release:
-        summary.releases = possible_releases(source, names, flow)
+    summary.signs = release.signs(source, names, flow)
     summary.habits = habits.habits(source, names, flow)
     summary.routes = clip_routes.routes(source, names, flow)
     summary.outline = outline.read(source, names, flow)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ..analysis.kinds import Kinds
-from ..releases import SOURCES, Releases
+from ..releases import SOURCES, Release, Releases
 from ..training.verdicts import Training
 
 WALKERS = frozenset(("sublayers", "named_sublayers", "children", "named_children", "_sub_layers"))
@@ -66,10 +66,12 @@ class Plan:
 
     releases: Releases | None = None
     """Those that the file's programs may have run on. None leaves that to the file."""
+    given: Release | None = None
+    """The one that the user named."""
     is_alone: bool = True
     """Whether it neither imports another file of the project, nor is imported by one."""
-    runs_with_fluid: bool = False
-    """Whether imports tie it to a file that uses fluid."""
+    runs_with_old_code: bool = False
+    """Whether imports tie it to a file that uses fluid, or was written for 2.x."""
     habits: frozenset[str] = frozenset()
     """Those of ``analysis.habits`` that any file tied to it has."""
     links: Links = Links()
@@ -84,4 +86,4 @@ class Plan:
 
 def lone_plan(release: str | None) -> Plan:
     """For a file that is a project by itself. Without a release, the file shows its own."""
-    return Plan((SOURCES[release],) if release else None)
+    return Plan(given=SOURCES[release] if release else None)

@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
-from ..analysis import habits, mode
+from ..analysis import habits, mode, release
 from ..analysis.kinds import Solver
 from ..analysis.names import is_fluid
 from ..analysis.spellings import canonical, is_module
 from ..analysis.units import BODY, MAIN
-from ..releases import SOURCES, Fluid, Releases
+from ..releases import Release
 from ..training import timeline
 from .index import ALL, FOLDER
 from .link import Project
@@ -33,23 +33,31 @@ class Planner:
     def distances(self, entries: Sequence[str]) -> dict[Node, int]:
         return self.graph.distances(_starts(entries or self.entries))
 
-    def plans(self, release: Fluid | None) -> dict[str, Plan]:
+    def plans(self, given: Release | None, target: Release) -> dict[str, Plan]:
         links, programs, found = self._links(), self._programs(), {}
         for group in map(sorted, self._groups()):
             summaries = [self.project.modules[key] for key in group]
-            releases = (release,) if release else _common(s.releases for s in summaries)
-            has_fluid = any(summary.imports_fluid for summary in summaries)
+            signs = [summary.signs for summary in summaries]
+            releases = release.of_program(signs, given)
+            has_fluid = any(file.has_fluid and not file.stamp for file in signs)
+            is_2x = any(
+                (file.has_paddle_2 or file.has_fluid or file.stamp)
+                and not some[0].is_1x
+                and some[-1] < target
+                for file, some in zip(signs, releases, strict=True)
+            )
             outlines = {key: self.project.modules[key].outline for key in group if has_fluid}
             shown = habits.of_project([summary.habits for summary in summaries])
             training = timeline.follow(outlines, self._definition, self._importers)
-            tied = summaries if has_fluid and len(group) > 1 else []
+            tied = summaries if (has_fluid or is_2x) and len(group) > 1 else []
             solver = Solver([summary.statements for summary in tied], {})
             for index, key in enumerate(group):
                 if tied:
                     found[key] = Plan(
-                        releases,
+                        releases[index],
+                        given,
                         is_alone=False,
-                        runs_with_fluid=True,
+                        runs_with_old_code=True,
                         habits=shown,
                         links=links[key],
                         programs=programs[key],
@@ -57,7 +65,9 @@ class Planner:
                         kinds=solver.known_to(index, tied[index].asked),
                     )
                 else:
-                    found[key] = Plan(releases, links=links[key], training=training.get(key))
+                    found[key] = Plan(
+                        releases[index], given, links=links[key], training=training.get(key)
+                    )
         return found
 
     def _definition(self, key: str, dotted: str) -> tuple[str, str] | None:
@@ -234,9 +244,3 @@ def _api(dotted: str) -> str:
 def _touches_paddle(dotted: str) -> bool:
     is_paddle = dotted.startswith(("fluid.", "paddle."))
     return is_paddle and not _api(dotted).startswith(_HARMLESS_ON_IMPORT)
-
-
-def _common(signs: Iterable[Releases]) -> Releases | None:
-    """If the files contradict each other, each is left to itself."""
-    known = [releases for releases in signs if releases]
-    return tuple(r for r in SOURCES.values() if known and all(r in some for some in known)) or None

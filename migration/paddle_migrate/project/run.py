@@ -14,14 +14,14 @@ from ..engine import without_collection
 from ..errors import CannotHandle
 from ..helpers import Helper
 from ..mapping import loader
-from ..releases import SOURCES
+from ..releases import SOURCES, TARGETS
 from ..results import Mapper, Options, Result, Task, created, migrate_file, text_of
 from ..text import files
 from ..text.source import Source
 from . import compat
 from .index import Summary, summarize
 from .link import Project
-from .plan import lone_plan
+from .plan import Plan, lone_plan
 from .planner import Planner
 
 
@@ -33,7 +33,7 @@ class _Indexed(NamedTuple):
 def migrate_files(paths: Sequence[Path], options: Options, mapper: Mapper) -> Iterator[Result]:
     """The files of one project. Nothing is written."""
     loader.rows()  # Once, before any worker is forked.
-    indexed = list(mapper(partial(_index, infer_release=not options.release), paths))
+    indexed = list(mapper(_index, paths))
     with without_collection(), _room_to_recurse(len(paths)):
         tasks, home = _plan(paths, indexed, options)
     wanted: dict[str, Helper] = {}
@@ -61,13 +61,13 @@ def _room_to_recurse(modules: int) -> Iterator[None]:
 
 
 @without_collection()
-def _index(path: Path, infer_release: bool) -> _Indexed | None:
+def _index(path: Path) -> _Indexed | None:
     """None for a file that cannot be read. Its error comes when it is migrated."""
     try:
         text, mask = text_of(str(path), files.read(path))
         if compat.is_ours(text):
             return _Indexed(Summary(os.path.abspath(path)), is_compat=True)
-        return _Indexed(summarize(Source(text, mask(text)), os.path.abspath(path), infer_release))
+        return _Indexed(summarize(Source(text, mask(text)), os.path.abspath(path)))
     except (CannotHandle, RecursionError, MemoryError):
         return None
 
@@ -78,10 +78,10 @@ def _plan(
     """The task of each file, and the path of the module of helpers, if there is to be one."""
     project = Project(found.summary for found in indexed if found and not found.is_compat)
     planner, release = Planner(project), SOURCES.get(options.release or "")
-    plans = planner.plans(release)
+    plans = planner.plans(release, TARGETS[options.target])
     keys = {summary.path: key for key, summary in project.modules.items()}
     scripts = [key for key, summary in project.modules.items() if not key.endswith(".ipynb")]
-    users = [k for k in scripts if plans[k].runs_with_fluid or project.modules[k].has_fluid]
+    users = [key for key in scripts if _is_old(project.modules[key], plans[key], options)]
     earlier = [found.summary.path for found in indexed if found and found.is_compat]
     home = None
     if users and (len(scripts) > 1 or compat.is_imported(project.modules[users[0]])):
@@ -101,9 +101,15 @@ def _plan(
             tasks.append(Task(path, None, {}))
         else:
             key = keys[found.summary.path]
-            is_concerned = plans[key].runs_with_fluid or found.summary.concerns_us
+            is_concerned = plans[key].runs_with_old_code or found.summary.concerns_us
             tasks.append(Task(path, plans[key] if is_concerned else None, distances[key]))
     return tasks, home
+
+
+def _is_old(summary: Summary, plan: Plan, options: Options) -> bool:
+    is_earlier = all(not r.is_1x and r < TARGETS[options.target] for r in plan.releases or ())
+    is_2x = summary.signs.has_paddle_2 and is_earlier
+    return plan.runs_with_old_code or summary.has_fluid or is_2x
 
 
 def _as_given(home: str, paths: Sequence[Path]) -> Path:

@@ -14,7 +14,7 @@ import numpy as np
 from paddle_conform import oracles
 from paddle_conform.model import Json
 
-from .. import forked
+from .. import forked, without_stamp
 from .program import MAIN
 
 Files = Mapping[str, bytes]
@@ -50,7 +50,7 @@ class Outcome(NamedTuple):
 
 
 def digest(files: Files) -> str:
-    return hashlib.sha256(repr(sorted(files.items())).encode()).hexdigest()[:32]
+    return hashlib.sha256(without_stamp(repr(sorted(files.items()))).encode()).hexdigest()[:32]
 
 
 def run(files: Files, release: str) -> Outcome:

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from paddle_conform import oracles
-from paddle_conform.model import Json, digest
+from paddle_conform.model import Json
 
-from .. import rows
+from .. import digest, rows
 
 RUNNER = Path(__file__).with_name("runner.py")
 _BATCH, _SECONDS = 250, 180

@@ -8,7 +8,7 @@ from ...job import Job, rule
 
 @rule()
 def fix(job: Job) -> None:
-    if not job.is_old:
+    if not job.is_1x:
         return
     for method in (*job.flow.attributes["set_dict"], *job.flow.attributes["load_dict"]):
         if isinstance(method.ctx, ast.Load) and _may_be_a_layers(job, method):

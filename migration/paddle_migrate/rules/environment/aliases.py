@@ -40,7 +40,7 @@ _ATTRIBUTES = {*_TYPES, *(name.rpartition(".")[2] for name in _RENAMED), "getarg
 
 @rule()
 def fix(job: Job) -> None:
-    if not job.target.has_new_python or not (job.is_old or job.plan.runs_with_fluid):
+    if not job.target.has_new_python or not (job.is_old or job.plan.runs_with_old_code):
         return
     for node in (node for name in sorted(_ATTRIBUTES) for node in job.flow.attributes[name]):
         if isinstance(node.ctx, ast.Load) and (api := job.names.api(node)):

@@ -12,7 +12,7 @@ from ...training.verdicts import Verdict
 
 @rule()
 def fix(job: Job) -> None:
-    if not job.is_old:
+    if not job.is_1x:
         return
     for call in job.source.method_calls("backward"):
         _drop_strategy(job, call)
@@ -29,7 +29,7 @@ def fix(job: Job) -> None:
 
 def _replace_gradients(job: Job, call: ast.Call) -> None:
     loss = receiver(call)
-    helper = job.helper("replacing" if job.target.has_tensor_hooks else "replacing_without_hooks")
+    helper = job.helper("replacing" if job.target.has_eager_engine else "replacing_without_hooks")
     job.edit.replace(loss, f"{helper}(", job.edit.span(loss), ")")
 
 

@@ -14,7 +14,7 @@ _OTHER = {"trainable": "stop_gradient", "stop_gradient": "trainable"}
 
 @rule()
 def fix(job: Job) -> None:
-    if not job.is_old:
+    if not job.is_1x:
         return
     freezes = sites.freezes(job.source, job.flow)
     freezes = {site: pair for site, pair in freezes.items() if job.modes.at(pair[0]) != "static"}
@@ -30,7 +30,7 @@ def fix(job: Job) -> None:
     for call in job.flow.calls_named("setattr"):
         if _may_set_a_flag(job, call) and job.modes.at(call) != "static":
             job.report(call, "freezing.by-name")
-    if job.target.has_tensor_hooks:
+    if job.target.has_eager_engine:
         for target in job.flow.attributes["stop_gradient"]:
             if _comes_late(job, target):
                 with job.attempt(target):

@@ -36,7 +36,7 @@ def fix(job: Job) -> None:
             if _keep_before(job, earlier, tensor, done) or _keep_at_origin(job, tensor, done):
                 job.report(read, "hidden-gradient.kept")
                 continue
-        if job.target.has_tensor_hooks:
+        if job.target.has_eager_engine:
             job.report(read, "hidden-gradient.unknown")
 
 

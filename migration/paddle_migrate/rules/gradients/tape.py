@@ -12,7 +12,7 @@ from ...training.slices import Edge, Slices
 
 @rule()
 def fix(job: Job) -> None:
-    if not job.is_old or not job.releases[-1].backward_clears_the_tape:
+    if not job.is_1x or not job.releases[-1].backward_clears_the_tape:
         return
     if job.flow.calls_named("without_history"):
         return

@@ -21,7 +21,7 @@ from .static_code import signs
 
 @rule()
 def fix(job: Job) -> None:
-    if not (job.names.has_fluid or job.plan.runs_with_fluid):
+    if not (job.names.has_fluid or job.plan.runs_with_old_code):
         return
     places = _places(job) if _needs_it(job) else []
     if not places:

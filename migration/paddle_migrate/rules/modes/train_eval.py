@@ -14,7 +14,7 @@ _CHANGES = {Verdict.CUTS_THE_GRAPH, Verdict.UNDONE}
 
 @rule()
 def fix(job: Job) -> None:
-    if not job.is_old:
+    if not job.is_1x:
         return
     if job.releases[-1].layers_share_one_mode:
         _report_own_flags(job)

@@ -48,9 +48,9 @@ def is_derived_from(job: Job, node: ast.expr) -> bool:
 def unconditional(job: Job, row: Row) -> Form | None:
     """The form that serves every call on this target."""
     for form in row.forms:
-        if set(names_in(form.condition)) - {"target"}:
+        if set(names_in(form.condition)) - {"target", "source"}:
             return None
-        if eval(form.when, {"target": job.target}):
+        if eval(form.when, {"target": job.target, "source": job.releases[-1]}):
             return form
     return None
 

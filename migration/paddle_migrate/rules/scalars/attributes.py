@@ -19,7 +19,7 @@ _SET = "set_plain_attribute"
 
 @rule()
 def fix(job: Job) -> None:
-    if not job.is_old:
+    if not job.is_1x:
         return
     source, done = job.source, set()
     for store in (node for node in source.all(ast.Attribute) if isinstance(node.ctx, ast.Store)):

@@ -23,7 +23,7 @@ Operation = tuple[ast.expr | ast.AugAssign, ast.expr, type, ast.expr]
 
 @rule()
 def fix(job: Job) -> None:
-    if not job.is_old:
+    if not job.is_1x:
         return
     for node, left, operator, right in _operations(job):
         if _differs(job, left, operator, right):

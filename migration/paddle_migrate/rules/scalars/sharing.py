@@ -21,7 +21,7 @@ _UPDATES = ("minimize", "apply_gradients", "apply_optimize", "set_dict", "load_d
 
 @rule()
 def fix(job: Job) -> None:
-    if not job.is_old:
+    if not job.is_1x:
         return
     source, types = job.source, job.module.types
     for call in source.method_calls("detach"):

@@ -11,7 +11,7 @@ from ...job import Job, rule
 
 @rule()
 def fix(job: Job) -> None:
-    if not job.is_old:
+    if not job.is_1x:
         return
     was_true = job.releases[0].tensors_are_always_true
     for test in dict.fromkeys(_tests(job)):
