@@ -40,6 +40,7 @@ class Outcome(NamedTuple):
     trace: Trace
     helpers: tuple[Helper, ...] = ()
     """Those that the project's module of helpers must have for this file."""
+    is_taken_as_current: bool = False
 
 
 def migrate(
@@ -147,7 +148,7 @@ def _migrated(module: Module, mask: Mask) -> Outcome:
     )
     unique = {(f.offset, f.key, str(f.fields)): (f, place) for f, place in found}
     ordered = sorted(unique.values(), key=lambda pair: pair[0].offset)
-    return Outcome(done.patched.text, ordered, trace, done.helpers)
+    return Outcome(done.patched.text, ordered, trace, done.helpers, module.is_taken_as_current)
 
 
 def _rewrite(

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from . import helpers
-from .analysis import habits, release, signatures
+from .analysis import habits, kinds, release, signatures
 from .analysis.flow import Flow
 from .analysis.kind_terms import Types
 from .analysis.mode import Modes
@@ -49,7 +49,8 @@ class Module:
 
     @cached_property
     def types(self) -> Types:
-        return Types(self.source, self.names, self.flow, self.plan.kinds)
+        known = {**self.plan.kinds, **kinds.of_release(self.is_2x)}
+        return Types(self.source, self.names, self.flow, known)
 
     @cached_property
     def signs(self) -> release.Signs:
@@ -79,6 +80,13 @@ class Module:
         return self.is_old and not self.releases[0].is_1x
 
     @cached_property
+    def is_taken_as_current(self) -> bool:
+        """Whether it is left alone only because nothing shows that it is for an earlier release."""
+        oldest, newest = self.releases[0], self.releases[-1]
+        is_open = not oldest.is_1x and oldest < self.target <= newest
+        return is_open and self.signs.has_paddle_2 and not self.names.is_migrated
+
+    @cached_property
     def habits(self) -> frozenset[str]:
         """Its own and its project's."""
         return self.plan.habits | habits.habits(self.source, self.names, self.flow)
@@ -91,9 +99,10 @@ class Module:
             return names.has_fluid and not names.is_migrated
         if not is_1x and self.releases[-1] >= self.target:
             return False
-        if not is_1x and (names.references or not self.plan.runs_with_old_code):
-            return bool(names.references)
         loaded = {names.imported(a).partition(".")[0] for a in self.source.all(ast.alias)}
+        has_paddle = bool(names.references or loaded & {"paddle", "fluid"})
+        if not is_1x and (has_paddle or not self.plan.runs_with_old_code):
+            return has_paddle
         return not self.signs.has_paddle_2 and not loaded & OTHER_FRAMEWORKS
 
     @cached_property

@@ -60,8 +60,20 @@ class Release:
     sums_to_int64: bool = False
     promotes_floats: bool = False
     """An operator on two kinds of float gives the wider, and not that of its left operand."""
-    refuses_mixed_types: bool = False
     sequential_goes_by_position: bool = False
+    clips_zero_to_zero: bool = False
+    """By norm. Before, that gave NaN."""
+    has_exact_bounds: bool = False
+    """A clip by value does not round them to float32."""
+    clip_spreads_nan: bool = False
+    adamw_scales_decay: bool = False
+    """By a parameter's own learning rate."""
+    lamb_corrects_bias: bool = False
+    adadelta_uses_rate: bool = False
+    zero_rate_stops_both: bool = False
+    """Given to a batch norm's weight or its bias, it stops the other's gradient too."""
+    batch_norm_heeds_trainable: bool = False
+    honours_is_test: bool = False
     has_new_ir: bool = False
     has_full_api: bool = False
     """Whether ``paddle`` has successors for what 2.0 offers only under ``paddle.fluid``."""
@@ -136,6 +148,7 @@ _2_1 = replace(
     name="2.1",
     version="2.1.3",
     grad_is_a_tensor=True,
+    clips_zero_to_zero=True,
     momentum_respects_own_decay=True,
     scatter_hides_replaced_rows=True,
 )
@@ -144,12 +157,15 @@ _2_2 = replace(
     name="2.2",
     version="2.2.2",
     sums_to_int64=True,
+    clips_in_place=("static",),
+    adamw_scales_decay=True,
 )
 _2_3 = replace(
     _2_2,
     name="2.3",
     version="2.3.2",
     divides_integers_exactly=True,
+    lamb_corrects_bias=True,
     sequential_goes_by_position=True,
 )
 _2_4 = replace(
@@ -157,6 +173,8 @@ _2_4 = replace(
     name="2.4",
     version="2.4.2",
     has_eager_engine=True,
+    has_exact_bounds=True,
+    zero_rate_stops_both=True,
     clips_sparse_by_value=False,
 )
 _2_5 = replace(
@@ -166,6 +184,7 @@ _2_5 = replace(
     has_data_parallel=False,
     has_zero_dim=True,
     floors_quotients=True,
+    adadelta_uses_rate=True,
     clips_sparse_by_norm=True,
 )
 _2_6 = replace(
@@ -176,9 +195,10 @@ _2_6 = replace(
     has_zero_dim_elements=True,
     slices_are_views=True,
     promotes_floats=True,
+    zero_rate_stops_both=False,
+    batch_norm_heeds_trainable=True,
     has_full_api=True,
     has_new_python=True,
-    clips_in_place=("static",),
     spreads_stop_gradient=True,
 )
 _3_0 = replace(
@@ -189,7 +209,8 @@ _3_0 = replace(
     has_new_ir=True,
     has_dense_tensor=True,
     casts_are_views=True,
-    refuses_mixed_types=True,
+    clip_spreads_nan=True,
+    honours_is_test=True,
     shapes_are_int64=True,
     misreads_short_shapes=True,
     fc_has_second_derivative=False,

@@ -52,6 +52,7 @@ class Result:
     new: bytes | None = None
     helpers: tuple[Helper, ...] = ()
     """Those that it takes from the project's module of helpers."""
+    is_taken_as_current: bool = False
 
 
 class Task(NamedTuple):
@@ -122,10 +123,11 @@ def _migrate(name: str, data: bytes, options: Options, task: Task | None) -> tup
     if book:
         book.check()
     old = book.text if book else raw
-    new, findings, trace, helpers = planned(
+    new, findings, trace, helpers, is_current = planned(
         old, plan, TARGETS[options.target], notebook.mask if book else str
     )
-    result, known = Result(name, helpers=helpers), task.distances if task else {}
+    result = Result(name, helpers=helpers, is_taken_as_current=is_current)
+    known = task.distances if task else {}
     far = ((f, known[unit] + more if unit in known else None) for f, (unit, more) in findings)
     listed = [(f, distance) for f, distance in far if distance is not None or not options.entries]
     result.findings = _locate(listed, new if options.write else old, book, options)

@@ -13,6 +13,11 @@ TARGETS = {name: releases.TARGETS[name].version for name in ("2.0", "2.6", "3.3"
 _STAMP = re.compile(r"(\n|\\n)+# paddle-migrate: written for Paddle \d\.\d")
 
 
+def targets_of(version: str) -> dict[str, str]:
+    """Those that come after a release."""
+    return {name: later for name, later in TARGETS.items() if later > version}
+
+
 def without_stamp(code: str) -> str:
     """Of code, or of a text that quotes it. The stamp is a comment, and changes no run."""
     return _STAMP.sub("", code)

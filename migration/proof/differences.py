@@ -1,4 +1,4 @@
-"""The ways in which fluid and today's Paddle differ, each with an example that was run."""
+"""How earlier releases and today's Paddle differ, each with an example that was run."""
 
 import re
 import tomllib
@@ -13,7 +13,7 @@ from paddle_conform.model import Json
 from paddle_conform.recording import script_runs
 from paddle_migrate import Migration, helpers, migrate
 
-from . import PROOF, RECORDINGS, TARGETS, digest, forked
+from . import PROOF, RECORDINGS, TARGETS, digest, forked, targets_of
 from .examples import TOY, numbers
 
 MARK = "  # <-"
@@ -21,6 +21,8 @@ MARK = "  # <-"
 TODAY = ("2.6.2", "3.3.1")
 _FIRST = ("clipping", "gradients", "modes", "optimizers", "schedules", "checkpoints", "names")
 """The subjects that matter most to training. The others follow by name."""
+SINCE_2 = "since_2"
+"""How the subjects for code of 2.x begin. They come last."""
 _NUMBER = r"-?\d+\.?\d*(?:e[-+]?\d+)?"
 
 
@@ -35,7 +37,9 @@ class Difference(NamedTuple):
     before: str
     plain: str = ""
     """For what is kept: the same code with today's names, which shows the difference."""
-    targets: tuple[str, ...] = tuple(TARGETS)
+    targets: tuple[str, ...] = ()
+    changes: tuple[str, ...] = ()
+    """The silent changes of the conformance suite that it answers, as ``CLAUSE@RELEASE``."""
 
     def migrated(self, target: str) -> Migration:
         return _migrated(self.before, self.release, target)
@@ -87,7 +91,15 @@ def _migrated(code: str, release: str, target: str) -> Migration:
 
 
 def _place(path: Path) -> tuple[int, str]:
-    return _FIRST.index(path.stem) if path.stem in _FIRST else len(_FIRST), path.stem
+    others = len(_FIRST) + path.stem.startswith(SINCE_2)
+    return _FIRST.index(path.stem) if path.stem in _FIRST else others, path.stem
+
+
+def _difference(subject: str, name: str, entry: Json) -> Difference:
+    """Code with no fluid in it is its own plain version."""
+    is_own = entry["handling"] == "kept" and "fluid" not in entry["before"]
+    usual = {"targets": tuple(targets_of(entry["release"])), "plain": entry["before"] * is_own}
+    return Difference(subject, name, **usual | entry)
 
 
 @cache
@@ -96,7 +108,7 @@ def subjects() -> list[Subject]:
     for path in sorted(PROOF.glob("differences/*.toml"), key=_place):
         table = tomllib.loads(path.read_text("utf-8"))
         title = table.pop("title")
-        listed = [Difference(path.stem, name, **entry) for name, entry in table.items()]
+        listed = [_difference(path.stem, name, entry) for name, entry in table.items()]
         found.append(Subject(path.stem, title, listed))
     return found
 
@@ -116,7 +128,8 @@ def afters(difference: Difference) -> list[Run]:
 
 def plains(difference: Difference) -> list[Run]:
     subject, name, code = difference.subject, difference.name, difference.plain
-    return [Run(subject, f"{name}/plain", release, code) for release in TODAY if code]
+    later = (release for release in TODAY if code and release > difference.release)
+    return [Run(subject, f"{name}/plain", release, code) for release in later]
 
 
 def runs(difference: Difference) -> list[Run]:

@@ -9,7 +9,7 @@ from paddle_conform.recording import script_runs
 from paddle_migrate import Migration, migrate
 from paddle_migrate.catalog import Example, rules
 
-from . import PROOF, RECORDINGS, TARGETS, digest, forked
+from . import PROOF, RECORDINGS, digest, forked, targets_of
 
 TOY = PROOF / "toy.py"
 
@@ -44,12 +44,23 @@ def before(example: Example) -> Run:
 def afters(example: Example) -> list[Run]:
     """The code for each target. What still uses fluid can run on 2.0.0 only."""
     runs = []
-    for target, release in TARGETS.items():
+    for target, release in targets_of(example.release).items():
         migration = migrated(example, target)
         blocked = any(finding.kind == "manual" for finding in migration.findings)
         if example.by_hand or target == "2.0" or not blocked:
             runs.append(Run(f"{example.name}/after", release, example.by_hand or migration.text))
     return runs
+
+
+@cache
+def hopped(example: Example, stop: str) -> Migration:
+    """Migrated to a stop on the way, and from there to the newest release with no ``--from``."""
+    return migrate(migrated(example, stop).text)
+
+
+def hops(example: Example) -> list[Run]:
+    *stops, last = targets_of(example.release).items()
+    return [Run(f"{example.name}/by-{s}", last[1], hopped(example, s).text) for s, _ in stops]
 
 
 def rule_examples() -> list[Example]:
@@ -72,18 +83,19 @@ def scenarios() -> dict[Example, list[str]]:
 
 
 def scripts() -> list[Example]:
-    """Whole training scripts. Their first line names their release."""
+    """Whole training scripts. Their first line names their release, which 1.x's must show."""
     found = []
     for path in sorted(PROOF.glob("scripts/*.py")):
         code = path.read_text("utf-8")
         release = code.partition("\n")[0].removeprefix("# release: ")
-        found.append(Example(f"scripts/{path.stem}", release, code, infer=True))
+        found.append(Example(f"scripts/{path.stem}", release, code, infer=release < "2"))
     return found
 
 
 def all_runs() -> list[Run]:
     examples = [*rule_examples(), *scenarios(), *scripts()]
-    return [run for example in examples for run in (before(example), *afters(example))]
+    runs = [run for example in examples for run in (before(example), *afters(example))]
+    return runs + [run for example in scripts() for run in hops(example)]
 
 
 def numbers(output: str) -> list[float]:

@@ -14,6 +14,7 @@ from paddle_conform.errors import CannotRun
 from paddle_migrate import migrate
 from paddle_migrate.catalog import rules
 from proof import examples as proof
+from proof import targets_of
 
 RULE_EXAMPLES = proof.rule_examples()
 EXAMPLES = [*RULE_EXAMPLES, *proof.scenarios()]
@@ -36,6 +37,10 @@ def names_in(code):
     return {token.string for token in tokenize.generate_tokens(io.StringIO(code).readline)}
 
 
+def later_releases(example):
+    return list(targets_of(example.release).values())
+
+
 def example_named(name):
     return next(example for example in EXAMPLES if example.name == name)
 
@@ -45,7 +50,7 @@ def test_the_numbers_hold_or_the_user_is_warned(example):
     old = close_to(recorded(proof.before(example)))
     differing = [run.release for run in proof.afters(example) if recorded(run) != old]
     assert differing == list(example.differs_on)
-    for target, release in proof.TARGETS.items():
+    for target, release in targets_of(example.release).items():
         if release in differing:
             assert "review" in [f.kind for f in proof.migrated(example, target).findings]
 
@@ -54,7 +59,7 @@ def test_the_numbers_hold_or_the_user_is_warned(example):
 def test_an_example_draws_its_rule_and_runs_on_every_target(example):
     findings = proof.migrated(example, example.target).findings
     assert example.name.partition("/")[0] in [finding.rule for finding in findings]
-    assert [run.release for run in proof.afters(example)] == ["2.0.0", "2.6.2", "3.3.1"]
+    assert [run.release for run in proof.afters(example)] == later_releases(example)
     assert not any("paddle.fluid" in run.code for run in proof.afters(example))
 
 
@@ -81,11 +86,17 @@ def test_a_training_script_gives_its_losses_on_every_target_with_no_fluid_left(e
     losses = recorded(proof.before(example))
     if (given := proof.PROOF / f"{example.name}.json").exists():
         assert losses == close_to(json.loads(given.read_text()))
-    assert [run.release for run in proof.afters(example)] == ["2.0.0", "2.6.2", "3.3.1"]
+    assert [run.release for run in proof.afters(example)] == later_releases(example)
     for run in proof.afters(example):
         assert run.release == "2.0.0" or "fluid" not in names_in(run.code)
         assert "paddle.fluid" not in run.code
         assert recorded(run) == close_to(losses)
+
+
+@each([script for script in proof.scripts() if script.release < "2.6"])
+def test_two_hops_give_the_numbers_of_one(example):
+    for run in proof.hops(example):
+        assert recorded(run) == close_to(recorded(proof.before(example)))
 
 
 def test_the_examples_use_both_irs_of_3_3():

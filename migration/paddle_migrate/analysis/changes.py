@@ -11,6 +11,10 @@ from .names import Names
 from .signatures import keyword
 
 _FILLS = ("numpy.copyto", "numpy.put", "numpy.putmask", "numpy.fill_diagonal")
+_IN_PLACE = (
+    *("add_", "subtract_", "multiply_", "scale_", "clip_", "fill_", "zero_", "copy_"),
+    *("scatter_", "uniform_", "lerp_", "exp_"),
+)
 _PLAIN = (ast.List, ast.Tuple, ast.Dict, ast.ListComp)
 
 
@@ -24,6 +28,14 @@ def of_tensors(source: Source, names: Names) -> Iterator[ast.expr]:
         is_assigned = names.called(call).endswith("assign")
         if changed := keyword(call, "output", 1) if is_assigned else keyword(call, "x", 0):
             yield changed
+
+
+def by_index_or_method(source: Source) -> Iterator[ast.expr]:
+    """Whatever is changed in the ways that tensors have had since 2.0."""
+    yield from (s.value for s in source.all(ast.Subscript) if isinstance(s.ctx, ast.Store))
+    yield from map(receiver, source.method_calls(*_IN_PLACE))
+    for call in source.method_calls("assign"):
+        yield from filter(None, [keyword(call, "output", 1)])
 
 
 def of_arrays(source: Source, names: Names, flow: Flow) -> Iterator[ast.expr]:

@@ -39,6 +39,14 @@ SETS_A_CLIP = "sets-a-clip"
 UNUSUAL_OPTIMIZER = "unusual-optimizer"
 """It may use an optimizer in a way that Paddle's own do not serve."""
 GRADIENTS_OUTLIVE_A_STEP = "gradients-outlive-a-step"
+KEEPS_GRADIENTS = "keeps-gradients"
+"""It calls a clip itself, or may let an optimizer step without clearing the gradients."""
+FETCHES_GRADIENTS = "fetches-gradients"
+CLIPS_BY_VALUE = "clips-by-value"
+USES_FLOAT64 = "uses-float64"
+SCALES_RATES = "scales-rates"
+"""It gives a ``ParamAttr`` a learning rate."""
+FREEZES_BY_ATTR = "freezes-by-attr"
 
 SCHEDULE = r"fluid\.(layers\.\w+_(decay|warmup)|dygraph\.\w+(Decay|Warmup|Plateau))"
 _GRADIENTS = ("gradient", "_grad_ivar", "grad_name", "_grad_name", "grad_var_name", "grad")
@@ -52,6 +60,7 @@ _STATE = ("state_dict", "set_dict", "load_dict")
 
 def habits(source: Source, names: Names, flow: Flow) -> frozenset[str]:
     optimizers = names.calls(r"fluid\.optimizer\.\w+")
+    attrs = names.calls(r".*\.ParamAttr")
     found = {
         DECAYS_WEIGHTS: any(api.startswith("fluid.regularizer") for _, api in names.references),
         RESTARTS_NAMES: bool(names.calls(r"fluid\.unique_name\.(guard|switch)")),
@@ -72,6 +81,14 @@ def habits(source: Source, names: Names, flow: Flow) -> frozenset[str]:
         GRADIENTS_OUTLIVE_A_STEP: not all(
             optimizer_uses.clears_next(source, step) for step in source.method_calls("minimize")
         ),
+        KEEPS_GRADIENTS: not optimizer_uses.always_clears(source, names, flow)
+        or any(map(flow.calls_of, names.calls(r".*ByGlobalNorm")))
+        or bool(source.method_calls("_grad_clip", "_dygraph_clip")),
+        FETCHES_GRADIENTS: bool(re.search(r"@GRAD|append_backward|\.gradients\(", source.code)),
+        CLIPS_BY_VALUE: any(api.endswith("ByValue") for _, api in names.references),
+        USES_FLOAT64: "float64" in source.code,
+        SCALES_RATES: any(keyword(call, "learning_rate", 2) for call in attrs),
+        FREEZES_BY_ATTR: any(keyword(call, "trainable", 4) for call in attrs),
         UNNAMED_STATE: _has_unnamed_state(names),
         SPELLS_STATE_KEYS: "Optimizer_" in source.code and bool(_OLD_KEY.search(source.code)),
         TESTS_FOR_BATCH_NORM: any(

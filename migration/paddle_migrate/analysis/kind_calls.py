@@ -75,10 +75,10 @@ def of_fluid(api: str, call: ast.Call, flow: Flow, term_of: TermOf) -> Term:
         return ()
     if api.startswith("fluid.dygraph.") and name[0].isupper():
         return exactly("layer")
-    return _of_operator(name, api, call, flow, first) if _MAKES.match(api) else ()
+    return of_operator(name, api, call, flow, first) if _MAKES.match(api) else ()
 
 
-def _of_operator(name: str, api: str, call: ast.Call, flow: Flow, first: Term) -> Term:
+def of_operator(name: str, api: str, call: ast.Call, flow: Flow, first: Term) -> Term:
     same: Term = "otherwise", ("among", TENSORS, first), exactly("untyped")
     if name == "create_parameter":
         return exactly(STATE)

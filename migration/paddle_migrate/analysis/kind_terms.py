@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 from ..text.source import Function, Source, receiver
-from . import changes, kind_calls, kind_records, kinds, order
+from . import changes, kind_calls, kind_paddle, kind_records, kinds, order
 from .arrays import types_of_array
 from .flow import MOST, Flow
 from .kind_calls import either, element, exactly, inside
@@ -112,8 +112,10 @@ class Terms:
         name = getattr(node, "attr", "")
         if name in ("_parameters", "_sub_layers"):
             return inside(None, exactly(STATE if name == "_parameters" else "layer"))
-        if name not in _BUILT_IN_STATE or not isinstance(node, ast.Attribute):
+        if not isinstance(node, ast.Attribute):
             return ()
+        if name not in _BUILT_IN_STATE:
+            return kind_paddle.of_attribute(name, self.of(node.value))
         if order.path(node.value) == "self":
             return exactly(STATE) if self._read(node) == [f".{name}"] else ()
         return "given", frozenset({"layer"}), self.of(node.value), exactly(STATE)
@@ -282,6 +284,8 @@ class Terms:
             return kind_calls.of_fluid(api, call, self._flow, self.of)
         if isinstance(function, ast.Name) and self._names.is_builtin(function):
             return kind_calls.of_library(function.id, call, self.of)
+        if api.startswith("paddle."):
+            return kind_paddle.of_function(api, call, self._names, self._flow, self.of)
         if _is_foreign(api):
             return kind_calls.of_library(api, call, self.of)
         passed: list[tuple[Place, Term]] = [
@@ -300,12 +304,16 @@ class Terms:
         )
         if known or function.attr in ("format", "append", "minimize", "set_value", "run"):
             called = "call", either(called[1], exactly("plain")), *called[2:]  # No unknown layer.
-        return either(known, called)
+        today = kind_paddle.of_method(function.attr, call, self._flow, self.of(function.value))
+        return either(known, today, called)
 
     def _changes(self) -> Iterator[Statement]:
         for tensor in changes.of_tensors(self._source, self._names):
             yield from self._holders(tensor, exactly(STATE))
             yield CHANGED, ("among", TENSORS - {STATE}, self.of(tensor))
+        for tensor in changes.by_index_or_method(self._source):
+            is_one = kind_paddle.on_2x(("given", TENSORS, self.of(tensor), exactly(STATE)))
+            yield from self._holders(tensor, is_one)
         for array in changes.of_arrays(self._source, self._names, self._flow):
             for holder in (array, *self._flow.values(array)):
                 if isinstance(holder, ast.Call):

@@ -32,12 +32,18 @@ REFILLED = "refilled"
 """An array that is changed in place after it was passed on."""
 UNFOLLOWED = "passed to unknown code"
 """A symbol for the tensors and fetched arrays that a callback may therefore be given."""
+PADDLE_2 = "written for Paddle 2"
+"""A symbol that holds itself if the project was."""
 NOTHING: Kinds = frozenset()
 _DEEPEST, _MOST = 3, 48
 
 
 def one(*bases: str) -> Kinds:
     return frozenset(((), base) for base in bases)
+
+
+def of_release(is_2x: bool) -> dict[str, Kinds]:
+    return {PADDLE_2: one(PADDLE_2)} if is_2x else {}
 
 
 def bases(kinds: Kinds) -> set[str]:
@@ -179,6 +185,8 @@ class Solver:
                 found.add(((), f"object:{name}"))
             elif role in ("layer", "sequential", "loader"):
                 found.add(((), "loader" if role == "loader" else "float32"))
+            elif role == "recurrent":
+                found |= {((None,), "float32"), ((1, None), "float32")}
             elif role == "object" and not functions:
                 found.add(((), "float32"))
         given = {base for _, kinds in passed for base in bases(kinds) & TENSORS} - {STATE}

@@ -15,10 +15,13 @@ STATIC = re.compile(
     r"|fluid\.layers\.(data|fc|conv2d|embedding|batch_norm|py_reader|While|Switch|StaticRNN)"
     r"|fluid\.clip\.set_gradient_clip"
 )
+GRADIENTS = r"(fluid(\.backward)?|paddle\.static)\.gradients"
 RUNS_STATIC = re.compile(r"(fluid|paddle\.static)\.(Executor|ParallelExecutor)")
 ENTERS_DYGRAPH = re.compile(
     r"fluid\.(dygraph\.guard|enable_(dygraph|imp\w+))|paddle\.disable_static"
 )
+RUNS_EAGERLY = re.compile(r"paddle\.(to_tensor|no_grad|grad)")
+"""From 2.0 nothing needs to enter dygraph mode."""
 _DYGRAPH = re.compile(r"fluid\.(dygraph\.(guard|to_variable)|enable_(dygraph|imp\w+))")
 _GUARDS = {
     "fluid.dygraph.guard": "dygraph",

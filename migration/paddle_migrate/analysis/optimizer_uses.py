@@ -67,3 +67,26 @@ def clears_next(source: Source, step: ast.AST) -> bool:
     following = source.block(statement)[index : index + 1]
     called = (getattr(getattr(s, "value", None), "func", None) for s in following)
     return any(getattr(function, "attr", "") in _CLEARS for function in called)
+
+
+def always_clears(source: Source, names: Names, flow: Flow) -> bool:
+    """Whether each step of an optimizer shares its block with a call that clears the gradients.
+
+    A scheduler steps too. So an optimizer is what is made as one, is cleared, or steps alone.
+    """
+
+    def block(node: ast.AST) -> int:
+        return id(source.block(source.statement(node)))
+
+    clears = source.method_calls("clear_grad", "clear_gradients")
+    cleared, blocks = {ast.dump(receiver(call)) for call in clears}, set(map(block, clears))
+    steps = source.method_calls("step", "minimize")
+    served = {source.scope(step) for step in steps if block(step) in blocks}
+    passes = {source.scope(call) for call in source.method_calls("backward")}
+    for step in (step for step in steps if block(step) not in blocks):
+        made = (names.called(value) for value in flow.values(receiver(step)))
+        if any(re.fullmatch(r"(paddle|fluid)\.optimizer\.\w+", api) for api in made):
+            return False
+        if ast.dump(receiver(step)) in cleared or source.scope(step) in passes - served:
+            return False
+    return passes <= served

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from .. import stamp
 from ..releases import RELEASES, Release, Releases
 from ..text.source import Source
-from . import mode, signatures
+from . import mode, release_habits, signatures
 from .flow import Flow
 from .names import Names, is_fluid
 
@@ -38,6 +38,9 @@ class Signs(NamedTuple):
     has_paddle_2: bool = False
     runs_static: bool = False
     enables_static: bool = False
+    indexes_a_loss: bool = False
+    needs_old_ir: bool = False
+    chooses_old_ir: bool = False
 
 
 def signs(source: Source, names: Names, flow: Flow) -> Signs:
@@ -49,6 +52,9 @@ def signs(source: Source, names: Names, flow: Flow) -> Signs:
         any(not is_fluid(api) and not OF_1X.match(api) for api in used),
         any(is_fluid(api) and mode.RUNS_STATIC.fullmatch(api) for api in used),
         any(re.fullmatch(r"paddle\.enable_static|fluid\.disable_dygraph", api) for api in used),
+        release_habits.indexes_a_loss(source, names, flow),
+        release_habits.needs_old_ir(source, names),
+        bool(re.search("_old_ir|FLAGS_enable_pir_api|OldIrGuard", source.code)),
     )
 
 
@@ -63,13 +69,22 @@ def of_program(files: Sequence[Signs], given: Release | None) -> list[Releases]:
     if stamps and (given is None or given.is_1x) and not any(file.has_fluid for file in others):
         given = min(stamps)  # An earlier run had nothing to change in the others.
     common = (given,) if given else _common(file.releases for file in others)
-    if not given and any(f.runs_static for f in files) and not any(f.enables_static for f in files):
-        common = tuple(release for release in common if release.is_1x) or common
+    for fits in _of_habits(others):
+        common = tuple(filter(fits, common)) or common
     # If the files contradict each other, each is left to itself.
     return [
         (max(file.stamp, given or file.stamp),) if file.stamp else common or file.releases
         for file in files
     ]
+
+
+def _of_habits(files: Sequence[Signs]) -> Iterator[Callable[[Release], bool]]:
+    if any(file.runs_static for file in files) and not any(file.enables_static for file in files):
+        yield lambda release: release.is_1x
+    if any(file.indexes_a_loss for file in files):
+        yield lambda release: not release.has_zero_dim_elements
+    if any(file.needs_old_ir for file in files) and not any(file.chooses_old_ir for file in files):
+        yield lambda release: not release.has_new_ir
 
 
 def _common(signs: Iterable[Releases]) -> Releases:

@@ -19,6 +19,7 @@ _ENDS = re.compile(
     r"float|int|bool|print|round|str|numpy\.(mean|sum|ravel|reshape|isnan|isfinite|average|hstack)"
     r"|math\.\w+|fluid\.(gradients|backward\.append_backward|layers\.(mean|reshape|Print))"
     r"|.*\.(minimize|backward|format|scale_loss)"
+    r"|paddle\.(mean|reshape|grad|isnan|isfinite|static\.(gradients|append_backward))"
 )
 # These take sizes and bounds, with a dimension or without. Only the second have a tensor first.
 _CREATES = re.compile(r"fluid\.layers\.(fill_constant|range|zeros|ones|\w+_random)")

@@ -14,12 +14,15 @@ from .names import Names, is_fluid
 KEEPS_SHAPE = re.compile(
     r"fluid\.layers\.(elementwise_\w+|scale|cast|assign|clip|pow|abs|exp|log|sqrt|square|sums?"
     r"|relu|sigmoid|tanh|reciprocal|rsqrt)"
+    r"|paddle\.(add|add_n|subtract|multiply|divide|maximum|minimum|scale|cast|clip|pow|abs|exp|log"
+    r"|sqrt|square|tanh|rsqrt|nn\.functional\.(relu|sigmoid|softplus))"
 )
+_OF_TWO = re.compile(r"elementwise|add$|subtract|multiply|divide|imum")
 NUMPY_KEEPS = re.compile(r"numpy\.(array|asarray|copy|exp|log|sqrt|abs|round|around)")
 _MAKES_TENSORS = re.compile(
     r"fluid\.(layers\.(?!utils)[a-z]|nets\.|contrib\.layers\.|dygraph\.to_variable|data$|embedding|one_hot)"
 )
-METHODS_KEEP = ("astype", "copy", "detach", "cpu", "round")
+METHODS_KEEP = ("astype", "copy", "detach", "cpu", "round", "clone", "cast", "exp", "log", "sqrt")
 _METHODS_RESHAPE = ("reshape", "ravel", "flatten", "tolist", "run")
 
 
@@ -46,9 +49,16 @@ _OTHER, _UNKNOWN, _TODAY = Value(Lost.NO), Value(Lost.MAYBE), Value(Lost.TODAY, 
 
 class Scalars:
     def __init__(
-        self, source: Source, names: Names, flow: Flow, of_row: Callable[[ast.Call], Lost]
+        self,
+        source: Source,
+        names: Names,
+        flow: Flow,
+        of_call: Callable[[ast.Call], Lost | None],
+        is_1x: bool,
     ) -> None:
-        self._source, self._names, self.flow, self._of_row = source, names, flow, of_row
+        """``of_call`` answers for the calls of fluid, and for those of Paddle 2 that it knows."""
+        self._source, self._names, self.flow, self._of_call = source, names, flow, of_call
+        self._of_paddle = _TODAY if is_1x else _OTHER
         self.containers = Containers(source, flow)
         self._known: dict[ast.AST, Value] = {}
         self._depth = 0
@@ -109,16 +119,19 @@ class Scalars:
         api, first = self._names.called(call), call.args[:1]
         if KEEPS_SHAPE.fullmatch(api):
             named = (k.value for k in call.keywords if k.arg in ("x", "y", "input"))
-            given = [*call.args[: 1 + ("elementwise" in api)], *named]
+            given = [*call.args[: 1 + bool(_OF_TWO.search(api))], *named]
             parts = [part for value in given for part in getattr(value, "elts", [value])]
             return self._combined(parts)._replace(is_tensor=True)
         if is_fluid(api):
-            return Value(self._of_row(call), True) if _MAKES_TENSORS.match(api) else _OTHER
+            lost = self._of_call(call) or Lost.NO
+            return Value(lost, True) if _MAKES_TENSORS.match(api) else _OTHER
+        method = call.func.attr if isinstance(call.func, ast.Attribute) else None
+        if (api or method not in METHODS_KEEP) and (known := self._of_call(call)) is not None:
+            return Value(known, True)
         if NUMPY_KEEPS.fullmatch(api) and first:
             return self.of(first[0])._replace(is_array=True, may_be_number=False)
         if api.startswith(("paddle.", "numpy.")):
-            return _OTHER if api.startswith("numpy.") else _TODAY
-        method = call.func.attr if isinstance(call.func, ast.Attribute) else None
+            return _OTHER if api.startswith("numpy.") else self._of_paddle
         if method == "numpy":
             return Value(self.of(receiver(call)).lost, True, True)
         if method == "eval" and self._is_running_mean(receiver(call)):
@@ -129,7 +142,7 @@ class Scalars:
             self._names.called(made).partition(".")[0] for made in self.flow.values(call.func)
         }
         if "paddle" in makers:
-            return _TODAY
+            return self._of_paddle
         return _OTHER if makers == {"fluid"} or method in _METHODS_RESHAPE else _UNKNOWN
 
 

@@ -35,6 +35,7 @@ _SYNONYMS = tuple(
         (r"fluid\.(\w+Loss)$", r"fluid.dygraph.\1"),
         (r"fluid\.(?:\w+\.)*(GradClipBy\w+)$", r"fluid.dygraph_grad_clip.\1"),
         (r"fluid\.(?:\w+\.)*(GradientClipBy\w+|set_gradient_clip)$", r"fluid.clip.\1"),
+        (r"fluid\.(?:\w+\.)*ClipGradBy(Value|Norm|GlobalNorm)$", r"fluid.clip.GradientClipBy\1"),
         (rf"fluid\.(?:{_EXPORTED})\.(?=\w)", "fluid."),
         (rf"fluid\.core\.({_OF_CORE})$", r"fluid.\1"),
         (r"fluid\.(?:\w+\.)*(ParamAttr|BuildStrategy|Executor|Program)\b", r"fluid.\1"),

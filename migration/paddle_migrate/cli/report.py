@@ -129,6 +129,7 @@ def summary(run: Run) -> str:
         lines.append(words["start"].format(f"{name}:{_position(at)}", at.finding.rule))
     lines += [words["explain"]] * (total["review"] + total["manual"] > 0)
     lines += [words["write"]] * (total["changed"] > 0 and not run.writes)
+    lines += [words["current"]] * any(result.is_taken_as_current for result in run.results)
     lines += [words["held back"]] * run.held_back
     lines += [words["copy"].format(run.copy)] * bool(run.copy)
     verb = words["written" if run.writes and not run.held_back else "pending"]

@@ -7,6 +7,8 @@ WORDS = {
         "written": "written",
         "pending": "to change",
         "write": "Nothing was written. Add --write to apply the diff.",
+        "current": "Code that shows no older release was left as it is. "
+        "If it last ran on Paddle 2.x, add --from.",
         "explain": "To learn about a finding: paddle-migrate explain RULE",
         "failed": "{name}: left untouched: {cause}",
         "not handled": "Files that could not be handled",
@@ -40,6 +42,8 @@ WORDS = {
         "written": "已写入",
         "pending": "待修改",
         "write": "尚未写入任何文件。加上 --write 即可应用以上改动。",
+        "current": "看不出属于旧版本的代码未作改动。"
+        "如果它上一次运行在 Paddle 2.x 上，请加上 --from。",
         "explain": "查看规则说明：paddle-migrate explain RULE",
         "failed": "{name}: 未作改动：{cause}",
         "not handled": "无法处理的文件",

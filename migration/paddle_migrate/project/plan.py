@@ -37,6 +37,8 @@ class Links:
 class Programs:
     """The modes of the programs that a file is part of. A program is an entry script's run."""
 
+    starts: bool = False
+    """It is an entry script."""
     starts_static: bool = False
     """It is the entry script of a program with a static graph."""
     in_static: bool = False

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
-from ..analysis import habits, mode, release
+from ..analysis import habits, kinds, mode, release
 from ..analysis.kinds import Solver
 from ..analysis.names import is_fluid
 from ..analysis.spellings import canonical, is_module
@@ -50,7 +50,7 @@ class Planner:
             shown = habits.of_project([summary.habits for summary in summaries])
             training = timeline.follow(outlines, self._definition, self._importers)
             tied = summaries if (has_fluid or is_2x) and len(group) > 1 else []
-            solver = Solver([summary.statements for summary in tied], {})
+            solver = Solver([summary.statements for summary in tied], kinds.of_release(is_2x))
             for index, key in enumerate(group):
                 if tied:
                     found[key] = Plan(
@@ -180,22 +180,24 @@ class Planner:
             return {key for key in self.entries if found.intersection(_starts([key]))}
 
         dygraph = reaching(mode.ENTERS_DYGRAPH.fullmatch)
+        eager = reaching(mode.RUNS_EAGERLY.fullmatch) - dygraph
         static = reaching(mode.RUNS_STATIC.fullmatch) | reaching(mode.STATIC.fullmatch) - dygraph
         modes: dict[str, dict[str, frozenset[str]]] = defaultdict(dict)
         reached = {}
-        for name, entries in (("static", static), ("dygraph", dygraph)):
+        for name, entries in (("static", static), ("dygraph", dygraph | eager)):
             reached[name] = closure(graph.edges, _starts(entries))
             for key, unit in reached[name]:
                 modes[key][unit] = modes[key].get(unit, frozenset()) | {name}
         in_dygraph = closure(graph.imports, (o for key in dygraph for o in graph.imports[key]))
-        loading, eager = self._loading(), self._eager(callers)
+        loading, hasty, starts = self._loading(), self._eager(callers), set(self.entries)
         return {
             key: Programs(
+                key in starts,
                 key in static,
                 (key, BODY) in reached["static"],
                 key in in_dygraph,
                 self._imports_of(key, loading),
-                self._imports_of(key, eager),
+                self._imports_of(key, hasty),
                 modes[key],
             )
             for key in self.project.modules

@@ -1,13 +1,21 @@
 """The rules. Each reads the file as it was and returns its changes, in any order."""
 
-from .batch_norm import norm_layers, sync_flag
+from .batch_norm import norm_changes, norm_layers, sync_flag
 from .checkpoints import loading, state_keys
-from .clipping import across_files, clip_classes, minimize_clip, param_attr_clip, set_clip, sparse
-from .environment import aliases, modules, version
+from .clipping import (
+    across_files,
+    clip_changes,
+    clip_classes,
+    minimize_clip,
+    param_attr_clip,
+    set_clip,
+    sparse,
+)
+from .environment import aliases, modules, source_release, version
 from .gradients import accumulation, freezing, reading, second_order, tape
 from .modes import data_parallel, guard, seeds, set_up, static_variables, train_eval
 from .names import calls, lookups, methods, namespaces
-from .optimizers import constructors, optimizer_classes, raw_gradients
+from .optimizers import constructors, formulas, optimizer_classes, raw_gradients
 from .scalars import attributes, integers, sharing, truth, zero_dim
 
 RULES = (
@@ -15,16 +23,20 @@ RULES = (
     aliases.fix,
     modules.fix,
     version.fix,
+    source_release.fix,
     truth.fix,
     across_files.fix,
     set_clip.fix,
     minimize_clip.fix,
     param_attr_clip.fix,
     clip_classes.fix,
+    clip_changes.fix,
     constructors.fix,
     optimizer_classes.fix,
     raw_gradients.fix,
+    formulas.fix,
     norm_layers.fix,
+    norm_changes.fix,
     sync_flag.fix,
     loading.fix,
     state_keys.fix,

@@ -21,6 +21,8 @@ _STATISTICS = ("moving_mean_name", "moving_variance_name")
 
 @rule()
 def fix(job: Job) -> None:
+    if not job.releases[0].is_1x:
+        return
     calls = job.names.calls(_API)
     mentions = habits.batch_norm_mentions(job.source, job.names)
     # Code that tests for the class, or derives from it, would not know the new layers.

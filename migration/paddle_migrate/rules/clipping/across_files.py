@@ -15,6 +15,8 @@ from .set_clip_reach import steps_in
 @rule()
 def fix(job: Job) -> None:
     source = job.source
+    if not job.releases[0].is_1x:
+        return
     for function in (f for f in source.functions if f.name in job.plan.links.clipped):
         built = (c for c in job.optimizers.constructors if source.scope(c) is function)
         for constructor in built if source.parent[function] is source.tree else ():

@@ -8,7 +8,7 @@ from ...errors import Unsure
 from ...job import Job, rule
 from ...text.patch import Piece
 from ...text.source import is_none
-from . import minimize_clip, need_clip, param_attr_clip, set_clip
+from . import clip_changes, minimize_clip, need_clip, param_attr_clip, set_clip
 from .kinds import CLASSES
 
 _KEYWORDS = {
@@ -19,6 +19,7 @@ _KEYWORDS = {
     "clip_norm": "clip_norm",
     "max_global_norm": "clip_norm",
     "group_name": "group_name",
+    "auto_skip_clip": "auto_skip_clip",
 }
 _OLD_ATTRIBUTES = ("max_global_norm", "min_value", "max_value")
 
@@ -59,7 +60,9 @@ def _rewrite_call(job: Job, call: ast.Call, by: str) -> None:
     pieces: list[Piece] = []
     for name, value in bounds:
         pieces += [", " * bool(pieces), f"{name}=", *job.edit.copy(value)]
-    job.edit.replace(call, f"paddle.nn.ClipGradBy{by}(", *pieces, ")")
+    is_spared = by == "GlobalNorm" and clip_changes.spares_gradients(job, call)
+    new = job.helper("SparingGlobalNorm") if is_spared else f"paddle.nn.ClipGradBy{by}"
+    job.edit.replace(call, f"{new}(", *pieces, ")")
     job.report(call, "clip-class.renamed", new=f"paddle.nn.ClipGradBy{by}")
 
 
@@ -79,7 +82,8 @@ def _rewrite_mention(job: Job, node: ast.expr, api: str, by: str) -> None:
     tested = isinstance(outer, ast.Call) and ast.unparse(outer.func) == "isinstance"
     same_arguments = api.startswith("fluid.clip.") or by == "Norm"
     exempts = any(keyword.arg == "need_clip" for keyword in job.source.all(ast.keyword))
-    if isinstance(parent, ast.ClassDef) or not (tested or (same_arguments and not exempts)):
+    is_same = tested or (same_arguments and not exempts and not isinstance(parent, ast.ClassDef))
+    if not is_same and job.releases[0].is_1x:
         raise Unsure("clip-class.indirect", new=f"paddle.nn.ClipGradBy{by}")
     job.edit.replace(node, f"paddle.nn.ClipGradBy{by}")
     job.report(node, "clip-class.renamed", new=f"paddle.nn.ClipGradBy{by}")

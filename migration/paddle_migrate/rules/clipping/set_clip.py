@@ -20,6 +20,8 @@ _Pairs = list[tuple[Origin, ast.AST]]
 @rule(across_files.fix)
 def fix(job: Job) -> None:
     calls = [c for c in job.names.calls(r"fluid\.clip\.set_gradient_clip") if not job.is_claimed(c)]
+    if not job.releases[0].is_1x:
+        return _keep_on_parameters(job, calls)
     if job.target.has_fluid or not job.plan.programs.in_static:
         return _move_all(job, calls)
     # In a project's static graph the parameters can still carry a clip, wherever it is read.
@@ -35,6 +37,16 @@ def fix(job: Job) -> None:
         job.report(
             call, f"set-gradient-clip.{'on-parameters' if is_same else 'on-every-parameter'}"
         )
+
+
+def _keep_on_parameters(job: Job, calls: list[ast.Call]) -> None:
+    """2.x read the clips of parameters as the old IR still does, ``need_clip`` flags and all."""
+    if job.is_2x and job.gains("has_new_ir"):
+        calls = [*calls, *job.names.calls(r"paddle\.nn\.clip\.set_gradient_clip")]
+    for call in calls:
+        job.edit.rename(call, job.helper("clip_parameters"))
+        job.claim(call)
+        job.report(call, "set-gradient-clip.on-parameters")
 
 
 def _move_all(job: Job, calls: list[ast.Call]) -> None:

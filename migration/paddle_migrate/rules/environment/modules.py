@@ -14,7 +14,9 @@ _GONE = re.compile(
 
 @rule()
 def fix(job: Job) -> None:
-    if job.target.has_fluid or not (job.names.has_fluid or job.plan.runs_with_old_code):
+    if job.target.has_fluid or not (
+        job.names.has_fluid or job.plan.runs_with_old_code or job.is_2x
+    ):
         return
     source, names = job.source, job.names
     loads: list[ast.Import | ast.ImportFrom] = [*source.all(ast.Import)]

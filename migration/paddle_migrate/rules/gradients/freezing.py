@@ -14,6 +14,8 @@ _OTHER = {"trainable": "stop_gradient", "stop_gradient": "trainable"}
 
 @rule()
 def fix(job: Job) -> None:
+    if job.is_old and job.gains("has_eager_engine"):
+        _stop_earlier_uses(job)
     if not job.is_1x:
         return
     freezes = sites.freezes(job.source, job.flow)
@@ -30,13 +32,15 @@ def fix(job: Job) -> None:
     for call in job.flow.calls_named("setattr"):
         if _may_set_a_flag(job, call) and job.modes.at(call) != "static":
             job.report(call, "freezing.by-name")
-    if job.target.has_eager_engine:
-        for target in job.flow.attributes["stop_gradient"]:
-            if _comes_late(job, target):
-                with job.attempt(target):
-                    helper, value = job.helper("stop_earlier_uses"), target.value
-                    job.edit.replace(value, f"{helper}(", job.edit.span(value), ")")
-                    job.report(target, "freezing.late")
+
+
+def _stop_earlier_uses(job: Job) -> None:
+    for target in job.flow.attributes["stop_gradient"]:
+        if _comes_late(job, target):
+            with job.attempt(target):
+                helper, value = job.helper("stop_earlier_uses"), target.value
+                job.edit.replace(value, f"{helper}(", job.edit.span(value), ")")
+                job.report(target, "freezing.late")
 
 
 def _may_set_a_flag(job: Job, call: ast.Call) -> bool:
@@ -105,7 +109,7 @@ def _comes_late(job: Job, target: ast.Attribute) -> bool:
     if not isinstance(variable, ast.Name) or job.modes.at(target) == "static":
         return False
     made = job.flow.values(variable)
-    if all(job.names.called(value) == "fluid.dygraph.to_variable" for value in made):
+    if all(job.names.called(value).endswith((".to_variable", ".to_tensor")) for value in made):
         return False
     slices, bindings = Slices(source, job.names, job.flow), set(job.flow.reaching(variable))
     for use in job.names.uses(variable)[:50]:

@@ -1,9 +1,10 @@
-"""fluid kept the gradient of every tensor. From 2.6 only that of a leaf is kept, and it adds up."""
+"""fluid kept the gradient of every tensor. From 2.4 only that of a leaf is kept."""
 
 import ast
 from contextlib import suppress
 
 from ...analysis import order
+from ...analysis.kinds import STATE, bases
 from ...errors import Unsure
 from ...job import Job, rule
 from ...text.source import receiver
@@ -12,8 +13,15 @@ from ...training import sites
 
 @rule()
 def fix(job: Job) -> None:
-    reads = [call for call in job.source.method_calls("gradient", "_grad_ivar") if not call.args]
-    if not reads or not job.is_old or job.flow.calls_named("keep_gradient"):
+    calls = [call for call in job.source.method_calls("gradient", "_grad_ivar") if not call.args]
+    reads: dict[ast.AST, ast.expr] = {c: receiver(c) for c in calls if not job.flow.callee(c)}
+    uses = [use for use in job.flow.attributes["grad"] if job.is_2x and _is_of_a_tensor(job, use)]
+    reads |= {use: use.value for use in uses}
+    for use in uses if not job.releases[-1].grad_is_a_tensor else ():
+        job.edit.replace(use, *job.edit.copy(use.value, operand=True), ".gradient()")
+        job.report(use, "hidden-gradient.array")
+    is_kept = job.is_1x or (job.is_2x and job.gains("has_eager_engine"))
+    if not reads or not is_kept or job.flow.calls_named("keep_gradient"):
         return
     passes = sites.passes(job.source, job.flow, job.module.actors).values()
     by_scope: dict[ast.AST, list[ast.Call]] = {}
@@ -22,13 +30,13 @@ def fix(job: Job) -> None:
     flags = (use for use in job.flow.attributes["trainable"] if isinstance(use.ctx, ast.Load))
     filtering = set(map(job.source.scope, flags))
     done: set[tuple[ast.AST, str]] = set()
-    for read in reads:
-        tensor = receiver(read)
-        if job.flow.callee(read):
-            continue
+    for read, tensor in reads.items():
         if sites.is_a_parameter(job.source, job.flow, tensor):
-            if job.module.training.has_untrainable and job.source.scope(read) not in filtering:
+            is_hidden = job.is_1x and job.module.training.has_untrainable
+            if is_hidden and job.source.scope(read) not in filtering:
                 job.report(read, "hidden-gradient.untrainable")
+            continue
+        if job.is_2x and _is_a_leaf(job, tensor):
             continue
         earlier = by_scope.get(job.source.scope(read), [])[:32]
         earlier = [call for call in earlier if order.precedes(job.source, call, read)]
@@ -38,6 +46,21 @@ def fix(job: Job) -> None:
                 continue
         if job.target.has_eager_engine:
             job.report(read, "hidden-gradient.unknown")
+
+
+def _is_of_a_tensor(job: Job, use: ast.Attribute) -> bool:
+    is_own = order.path(use.value) == "self" or job.names.api(use)
+    return isinstance(use.ctx, ast.Load) and not is_own
+
+
+def _is_a_leaf(job: Job, tensor: ast.expr) -> bool:
+    made = (job.names.called(value) for value in job.flow.values(tensor))
+    is_given = all(api.endswith((".to_tensor", ".to_variable", "_parameter")) for api in made)
+    return is_given or bases(job.module.types.of(tensor)) == {STATE}
+
+
+def _keeper(job: Job) -> str:
+    return job.helper("keep_gradient" if job.is_1x else "retain_gradient")
 
 
 def _holder(job: Job, tensor: ast.expr) -> ast.expr:
@@ -69,7 +92,7 @@ def _keep_before(
         return not (bindings and is_local and all(later))
 
     known = list(filter(exists_at, passes))
-    line = f"{job.helper('keep_gradient')}({path})"
+    line = f"{_keeper(job)}({path})"
     for statement in map(source.statement, known):
         if (statement, path) not in done:
             job.edit.before(statement, [line])
@@ -85,7 +108,7 @@ def _keep_at_origin(job: Job, tensor: ast.expr, done: set[tuple[ast.AST, str]]) 
         return False
     for value in made:
         if (value, "") not in done:
-            job.edit.replace(value, f"{job.helper('keep_gradient')}(", job.edit.span(value), ")")
+            job.edit.replace(value, f"{_keeper(job)}(", job.edit.span(value), ")")
             done.add((value, ""))
     return True
 

@@ -14,20 +14,21 @@ def fix(job: Job) -> None:
         return
     stores = [use for use in job.flow.attributes["random_seed"] if isinstance(use.ctx, ast.Store)]
     seeds = [store for store in stores if job.is_old and _programs(job, store)]
-    for seed in seeds[:1]:
+    for seed in seeds[: job.is_1x]:
         job.report(seed, "seed.other-numbers")
     for store in (store for store in stores if job.is_old and _is_passed_in(job, store)):
         if _may_be_dygraph(job, store):
             _seed_initializers(job, store)
     for seed in seeds:
         # Dygraph mode read only the main program's.
-        if "fluid.default_main_program" in _programs(job, seed) and _may_be_dygraph(job, seed):
+        if "default_main_program" in _programs(job, seed) and _may_be_dygraph(job, seed):
             _in_dygraph(job, seed)
 
 
 def _programs(job: Job, seed: ast.Attribute) -> set[str]:
     made = map(job.names.called, job.flow.values(seed.value))
-    return {api for api in made if re.fullmatch(r"fluid\.(Program|default_\w+_program)", api)}
+    found = (re.fullmatch(r"(?:fluid|paddle\.static)\.(Program|default_\w+)", api) for api in made)
+    return {match[1] for match in found if match}
 
 
 def _may_be_dygraph(job: Job, seed: ast.AST) -> bool:
@@ -36,6 +37,8 @@ def _may_be_dygraph(job: Job, seed: ast.AST) -> bool:
 
 
 def _in_dygraph(job: Job, seed: ast.Attribute) -> None:
+    if job.is_2x:
+        return _seed_initializers(job, seed)
     statement, places = job.source.statement(seed), _places(job, seed)
     is_alone = getattr(statement, "targets", ()) == [seed]
     if places == {"outside"} and is_alone and job.modes.at(seed) == "dygraph":

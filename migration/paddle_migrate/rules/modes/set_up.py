@@ -14,6 +14,7 @@ from ...errors import Unsure
 from ...imports import below_imports
 from ...job import Job, rule
 from ...text.source import is_literal, is_none
+from ..scalars import operands
 from ..scalars.integers import mixes_types
 from . import static_ir
 from .static_code import signs
@@ -21,7 +22,9 @@ from .static_code import signs
 
 @rule()
 def fix(job: Job) -> None:
-    if not (job.names.has_fluid or job.plan.runs_with_old_code):
+    if job.is_2x:
+        return _since_2(job)
+    if not (job.names.has_fluid or job.plan.runs_with_old_code) or not job.releases[0].is_1x:
         return
     places = _places(job) if _needs_it(job) else []
     if not places:
@@ -38,6 +41,14 @@ def fix(job: Job) -> None:
             _insert(job, place, lines)
         return
     job.report(places[0], "enable-static.by-hand" if lines else "static-ir.by-hand")
+
+
+def _since_2(job: Job) -> None:
+    """A program of 2.x says itself that it is static."""
+    static_ir.before_each_switch(job)
+    for place in _places(job) if operands.may_matter(job) else ():
+        with job.attempt(place):
+            _insert(job, place, [operands.set_up(job, place)])
 
 
 def _operators(job: Job, place: ast.stmt) -> list[str]:

@@ -14,6 +14,8 @@ from ..optimizers import constructors, proofs
 from . import static_code, static_variables
 
 FLAG = "FLAGS_enable_pir_api"
+# The switch gives these names other objects, so one that was imported earlier is the wrong one.
+_SWITCHED = re.compile(r"paddle\.static\.(Program|program_guard|default_\w+_program)")
 # These build no part of a program, and do not import Paddle.
 _BYSTANDERS = {*sys.stdlib_module_names, "numpy", "scipy", "six", "yaml", "tqdm", "cv2", "PIL"}
 # What the programs and values of the new IR lack, or do differently.
@@ -39,6 +41,20 @@ def set_up(job: Job, place: ast.stmt, has_old_operators: bool) -> list[str]:
     for call in _value_clips(job):
         job.report(call, "static-value-clip.old-ir")
     return [f"{job.helper('use_old_ir')}()"]
+
+
+def before_each_switch(job: Job) -> None:
+    """Code of 2.x keeps the IR that it was written for."""
+    if not job.gains("has_new_ir") or job.flow.calls_named("extend_old_ir"):
+        return
+    for call in job.names.calls(r"paddle\.enable_static|fluid\.disable_dygraph"):
+        with job.attempt(call):
+            lines = ([f"{job.helper(name)}()"] for name in ("use_old_ir", "extend_old_ir"))
+            job.edit.before(job.source.statement(call), *lines)
+            job.report(call, "static-ir.kept")
+    for node, api in job.names.references:
+        if isinstance(node, ast.Name) and _SWITCHED.fullmatch(api) and not job.names.is_alias(node):
+            job.edit.replace(node, api)
 
 
 def report_without_set_up(job: Job) -> None:

@@ -5,6 +5,7 @@ import re
 
 from ...analysis import habits, order
 from ...analysis.flow import MOST
+from ...analysis.mode import GRADIENTS
 from ...analysis.signatures import keyword
 from ...errors import Unsure
 from ...imports import below_imports
@@ -24,9 +25,9 @@ def fix(job: Job) -> None:
         if in_place and not is_literal(in_place, False) and job.modes.at(call) != "dygraph":
             _reshape_input(job, call, in_place)
     thawed = _thawed(job)
-    for flag in thawed:
+    for flag in thawed if job.is_1x else ():
         _unfreeze(job, flag)
-    if job.target.spreads_stop_gradient and not job.flow.calls_named("keep_gradient_paths"):
+    if job.gains("spreads_stop_gradient") and not job.flow.calls_named("keep_gradient_paths"):
         _keep_paths(job, [*(flag for flag in thawed if _is_late(job, flag)), *cut_paths(job)])
     for text in job.source.all(ast.Constant) if ".tmp_" in job.source.code else ():
         if isinstance(text.value, str) and _RESULT.fullmatch(text.value):
@@ -102,11 +103,14 @@ def _stores(job: Job, attribute: str, closed: bool) -> list[ast.Attribute]:
 def cut_paths(job: Job) -> list[ast.AST]:
     """The places that may want the gradient of a tensor that was computed from constants alone."""
     found: list[ast.AST] = [f for f in _stores(job, "stop_gradient", True) if _is_late(job, f)]
-    found += job.names.calls(r"fluid\.(backward\.)?gradients")
-    for call in job.names.calls(r"fluid\.layers\.assign"):
+    found += job.names.calls(GRADIENTS)
+    for call in job.names.calls(r"(fluid\.layers|paddle)\.assign"):
         written = keyword(call, "output", 1)
         made = map(job.names.called, job.flow.values(written) if written else ())
-        if "fluid.layers.create_parameter" in made and job.modes.at(call) == "static":
+        if (
+            any(api.endswith(".create_parameter") for api in made)
+            and job.modes.at(call) == "static"
+        ):
             steps = job.optimizers.steps[:MOST]
             found += [call] * (not any(order.precedes(job.source, s, call) for s in steps))
     return found

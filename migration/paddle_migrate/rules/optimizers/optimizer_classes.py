@@ -27,7 +27,7 @@ def fix(job: Job) -> None:
     for node, api in job.names.references:
         if job.names.is_alias(node):
             continue
-        if api == "fluid.optimizer.Adam":
+        if api == "fluid.optimizer.Adam" and job.releases[0].is_1x:
             job.report(node, "adam-epsilon.kept")
         elif api == "fluid.optimizer" or api.startswith("fluid.optimizer.__dict__"):
             while job.names.api(node) != "fluid.optimizer" and isinstance(node, ast.Attribute):

@@ -19,6 +19,8 @@ _SET = "set_plain_attribute"
 
 @rule()
 def fix(job: Job) -> None:
+    if job.is_old and job.gains("sequential_goes_by_position"):
+        _name_sublayers(job)
     if not job.is_1x:
         return
     source, done = job.source, set()
@@ -41,7 +43,10 @@ def fix(job: Job) -> None:
                 rest = job.edit.span(call)._replace(start=opening)
                 job.edit.replace(call, f"{helper}(", job.edit.span(call.func.value), ", ", rest)
                 job.report(call, "layer-attribute.parameter")
-    for item in source.all(ast.Subscript) if job.target.has_full_api else ():
+
+
+def _name_sublayers(job: Job) -> None:
+    for item in job.source.all(ast.Subscript):
         is_named = isinstance(getattr(item.slice, "value", 0), str)
         is_read = isinstance(item.ctx, ast.Load) and not isinstance(item.slice, ast.Slice)
         if is_read and not is_named and job.module.types.may_be(item.value, "sequential"):

@@ -1,7 +1,6 @@
 """An element of a vector, and a sum along its only axis, had shape [1] and now have none."""
 
 import ast
-import re
 from collections.abc import Collection, Iterator
 
 from ...analysis import kinds
@@ -12,11 +11,8 @@ from ...analysis.signatures import keyword
 from ...job import Job
 from ...mapping.conditions import Unknown, literal
 from ...text.source import is_literal, is_none
+from .ranks import least_rank, may_be_a_vector
 
-_MATRICES = re.compile(
-    r"fluid\.(layers\.(fc|mul|embedding|conv\w+|pool\w+|softmax\w*|cross_entropy|stack|unsqueeze"
-    r"|transpose|one_hot|expand|batch_norm)|embedding|one_hot|dygraph\.(Linear|Embedding|Conv\w+))"
-)
 _LOOPING = ("list", "tuple", "zip", "enumerate", "sum", "max", "min", "sorted", "reversed", "iter")
 
 
@@ -27,22 +23,34 @@ def keep_dimensions(job: Job, uses: ScalarUses, kept: Collection[ast.Call]) -> N
         is_sliced = any(isinstance(place, ast.Slice) for place in places)
         if isinstance(node.ctx, ast.Load) and not is_sliced and types.may_be(node.value):
             is_key = isinstance(getattr(node.slice, "value", None), str)
-            if not is_key and _rank(job, node.value) <= len(places) and not uses.are_harmless(node):
-                _wrap(job, node, "with_dimension", "zero-dim.kept")
+            if (
+                not is_key
+                and least_rank(job, node.value) <= len(places)
+                and not uses.are_harmless(node)
+            ):
+                wrap(job, node, "with_dimension", "zero-dim.kept")
+        if job.is_2x and _is_nested_list(node.slice) and types.may_be(node.value):
+            with job.attempt(node):
+                job.edit.replace(node.slice, "tuple(", job.edit.span(node.slice), ")")
+                job.report(node, "zero-dim.nested-index")
         for place in places:
             if types.may_be(place, INTEGERS) and not isinstance(place, ast.Slice):
-                _wrap(job, place, "as_index", "zero-dim.index")
+                wrap(job, place, "as_index", "zero-dim.index")
+    for call in job.names.calls(r"paddle\.io\.TensorDataset") if job.is_2x else ():
+        with job.attempt(call):
+            job.edit.rename(call, job.helper("rows_dataset"))
+            job.report(call, "zero-dim.kept")
     for call in job.names.calls(r"fluid\.layers\.(reduce_\w+|matmul)"):
         if call not in kept and _may_reduce_all(job, call) and not uses.are_harmless(call):
-            _wrap(job, call, "", "zero-dim.kept")
+            wrap(job, call, "", "zero-dim.kept")
     for looped in _looped(job):
         found = types.of(looped)
         is_tensor = kinds.bases(found) & TENSORS and not any(path for path, _ in found)
-        if is_tensor and _rank(job, looped) < 2 and job.modes.at(looped) != "static":
-            _wrap(job, looped, "as_rows", "zero-dim.kept")
+        if is_tensor and least_rank(job, looped) < 2 and job.modes.at(looped) != "static":
+            wrap(job, looped, "as_rows", "zero-dim.kept")
 
 
-def _wrap(job: Job, node: ast.expr, helper: str, message: str) -> None:
+def wrap(job: Job, node: ast.expr, helper: str, message: str) -> None:
     outer = getattr(job.source.parent[node], "func", None)
     if outer and ast.unparse(outer).rstrip("_").endswith(helper or "atleast_1d"):
         return
@@ -52,31 +60,11 @@ def _wrap(job: Job, node: ast.expr, helper: str, message: str) -> None:
         job.report(node, message)
 
 
-def _rank(job: Job, node: ast.AST, depth: int = 0) -> int:
-    """The least that it may be."""
-    ranks = (_rank_made(job, value, depth + 1) for value in job.flow.values(node))
-    return job.module.remembered((_rank, node, depth), lambda: min(ranks))
-
-
-def _rank_made(job: Job, node: ast.AST, depth: int) -> int:
-    if depth > 4:
-        return 1
-    if isinstance(node, ast.BinOp):
-        return max(_rank(job, node.left, depth), _rank(job, node.right, depth))
-    if not isinstance(node, ast.Call):
-        return 1
-    api = job.names.called(node)
-    if api in ("fluid.data", "fluid.layers.data", "fluid.layers.reshape"):
-        return len(getattr(keyword(node, "shape", 1), "elts", [0]))
-    made = [api] if api else map(job.names.called, job.flow.values(node.func))
-    return 1 + all(map(_MATRICES.fullmatch, made))
-
-
 def _may_reduce_all(job: Job, call: ast.Call) -> bool:
     if job.names.called(call).endswith("matmul"):
         sides = keyword(call, "x", 0), keyword(call, "y", 1)
         is_plain = len(call.args) + len(call.keywords) == 2
-        return is_plain and all(side and _may_be_a_vector(job, side) for side in sides)
+        return is_plain and all(side and may_be_a_vector(job, side) for side in sides)
     given, dim = keyword(call, "input", 0), keyword(call, "dim", 1)
     if not given or not dim or is_none(dim) or is_literal(keyword(call, "keep_dim", 2), True):
         return False
@@ -85,23 +73,13 @@ def _may_reduce_all(job: Job, call: ast.Call) -> bool:
     except Unknown:
         return True
     axes = list(written) if isinstance(written, list | tuple) else [written]
-    return all(-len(axes) <= axis < len(axes) for axis in axes) and _rank(job, given) <= len(axes)
+    return all(-len(axes) <= axis < len(axes) for axis in axes) and least_rank(job, given) <= len(
+        axes
+    )
 
 
-def _may_be_a_vector(job: Job, node: ast.AST) -> bool:
-    """Products are nearly all of matrices, so this asks for a sign of a vector."""
-    for value in job.flow.values(node):
-        if isinstance(value, ast.Subscript):
-            return not any(isinstance(part, ast.Slice) for part in ast.walk(value.slice))
-        if isinstance(value, ast.Call):
-            shapes = [*value.args, *(k.value for k in value.keywords if k.arg == "shape")]
-            if job.names.called(value).startswith("fluid.layers.reduce_") or any(
-                isinstance(shape, ast.List) and len(shape.elts) == 1 for shape in shapes
-            ):
-                return True
-            if job.names.called(value).endswith(("to_variable", "squeeze")):
-                return True
-    return False
+def _is_nested_list(index: ast.expr) -> bool:
+    return isinstance(index, ast.List) and any(isinstance(i, ast.List) for i in index.elts)
 
 
 def _looped(job: Job) -> Iterator[ast.expr]:

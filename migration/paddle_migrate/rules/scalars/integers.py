@@ -25,7 +25,7 @@ Operation = tuple[ast.expr | ast.AugAssign, ast.expr, type, ast.expr]
 def fix(job: Job) -> None:
     if not job.is_1x:
         return
-    for node, left, operator, right in _operations(job):
+    for node, left, operator, right in operations(job):
         if _differs(job, left, operator, right):
             with job.attempt(node):
                 _keep(job, node, left, _SYMBOLS[operator], right)
@@ -57,7 +57,7 @@ def _type_of_input(job: Job, call: ast.Call) -> set[str]:
 
 def mixes_types(job: Job) -> bool:
     """Whether two tensors that meet may differ in type, which only a static graph allowed."""
-    for _, left, _, right in _operations(job):
+    for _, left, _, right in operations(job):
         sides = [kinds.bases(job.module.types.of(side)) & TENSORS for side in (left, right)]
         found = {"float32" if base == STATE else base for side in sides for base in side}
         if all(sides) and (len(found) > 1 or "untyped" in found):
@@ -65,7 +65,7 @@ def mixes_types(job: Job) -> bool:
     return False
 
 
-def _operations(job: Job) -> Iterator[Operation]:
+def operations(job: Job) -> Iterator[Operation]:
     source = job.source
     found: list[Operation] = [(n, n.left, type(n.op), n.right) for n in source.all(ast.BinOp)]
     found += ((n, n.target, type(n.op), n.value) for n in source.all(ast.AugAssign))

@@ -10,17 +10,21 @@ from ...analysis import changes, order
 from ...analysis.arrays import is_numpy
 from ...analysis.flow import MOST
 from ...analysis.kind_calls import VIEWS
+from ...analysis.kind_paddle import FUNCTIONS
 from ...analysis.kind_terms import CHANGED
 from ...analysis.kinds import ARRAY, REFILLED, STATE, bases
 from ...analysis.signatures import is_starred, keyword
 from ...job import Job, once_per_file, rule
 from ...text.source import is_literal, receiver
 
+_NEW_VIEWS = r"(paddle|fluid\.layers)\.(transpose|t|(strided_)?slice)"
 _UPDATES = ("minimize", "apply_gradients", "apply_optimize", "set_dict", "load_dict", "step")
 
 
 @rule()
 def fix(job: Job) -> None:
+    if job.is_2x:
+        _since_2(job)
     if not job.is_1x:
         return
     source, types = job.source, job.module.types
@@ -52,6 +56,34 @@ def fix(job: Job) -> None:
                 job.edit.replace(node, job.helper("share_memory"))
                 job.discard(node)
                 job.report(node, "shared-memory.shared")
+
+
+def _since_2(job: Job) -> None:
+    """In 2.x ``detach()`` and reshapes shared memory already."""
+    source, types = job.source, job.module.types
+    views: list[tuple[ast.expr, ast.expr | None]] = []
+    if job.gains("slices_are_views"):
+        views += ((s, s.value) for s in source.all(ast.Subscript) if isinstance(s.ctx, ast.Load))
+        views += ((c, keyword(c, "x", 0)) for c in job.names.calls(_NEW_VIEWS))
+        views += ((c, receiver(c)) for c in source.method_calls("transpose", "t"))
+    for view, whole in views:
+        if not whole or not types.may_be(whole) or job.modes.at(view) == "static":
+            continue
+        made = [job.names.called(value) for value in job.flow.values(whole)]
+        is_one = all(map(FUNCTIONS.fullmatch, made)) and not any("split" in api for api in made)
+        is_one = is_one or not any(path for path, _ in types.of(whole))
+        outer = source.parent[view]
+        if isinstance(outer, ast.Subscript) and isinstance(outer.ctx, ast.Store):
+            if outer.value is view and is_one:
+                job.report(view, "shared-memory.lost-write")
+        elif _is_written_to(job, view) or (types.may_be(whole, STATE) and not _is_brief(job, view)):
+            # An item of a list was no copy.
+            _copy(job, view if is_one or isinstance(view, ast.Call) else whole)
+    for call in source.method_calls("astype") if job.gains("casts_are_views") else ():
+        if types.may_be(receiver(call)) and (
+            _is_told_apart(job, call) or _is_written_to(job, call)
+        ):
+            _copy(job, call)
 
 
 def _from_array(job: Job, call: ast.Call, value: ast.expr) -> None:
@@ -102,7 +134,7 @@ def _variable(job: Job, node: ast.AST) -> ast.expr | None:
     )
 
 
-def _is_written_to(job: Job, call: ast.Call) -> bool:
+def _is_written_to(job: Job, call: ast.expr) -> bool:
     target = _variable(job, call)
     uses = job.names.uses(target)[:MOST] if isinstance(target, ast.Name) else [target]
     return any(use and job.module.types.may_be(use, STATE) for use in uses)
@@ -138,7 +170,7 @@ def _is_brief(job: Job, node: ast.AST, depth: int = 0) -> bool:
             callees = bases(job.module.types.of(function))
             is_layer = any(name.startswith(("layer", "sequential", "object:")) for name in callees)
             is_read = ast.unparse(function).endswith(("set_value", "print", "float", "len"))
-            return api.startswith(("fluid.", "numpy.")) or is_layer or is_read
+            return api.startswith(("fluid.", "numpy.", "paddle.")) or is_layer or is_read
     target = _variable(job, node)
     if not isinstance(target, ast.Name) or depth > 3 or len(job.names.uses(target)) > MOST:
         return False
@@ -166,6 +198,7 @@ def _updates(job: Job, _: None) -> list[int]:
     source = job.source
     found: list[ast.AST] = [*source.method_calls(*_UPDATES)]
     found += changes.of_tensors(source, job.names)
+    found += changes.by_index_or_method(source) if job.is_2x else ()
     found += changes.of_arrays(source, job.names, job.flow)
     for call in source.all(ast.Call):
         callees = bases(job.module.types.of(call.func))

@@ -7,13 +7,14 @@ Otherwise it gets its dimension back where it is made.
 import ast
 from functools import partial
 
+from ...analysis.names import is_fluid
 from ...analysis.scalar_uses import ScalarUses
 from ...analysis.scalars import Lost, Scalars
 from ...errors import Unsure
 from ...job import Job, rule
 from ...mapping import loader
 from ...mapping.conditions import Site, Unknown, literal
-from . import elements, numbers
+from . import elements, numbers, reductions
 
 
 @rule()
@@ -22,7 +23,7 @@ def fix(job: Job) -> None:
         return
     source = job.source
     kept: set[ast.Call] = set()
-    scalars = Scalars(source, job.names, job.flow, partial(_of_row, job, kept))
+    scalars = Scalars(source, job.names, job.flow, partial(_of_call, job, kept), job.is_1x)
     uses = ScalarUses(source, job.names, job.flow, scalars, partial(_is_mended, scalars))
     stored = list(numbers.stored_in_arrays(job, scalars))
     made = [call for call in job.names.calls(r"fluid\..*") if _of_row(job, kept, call) is Lost.YES]
@@ -31,18 +32,45 @@ def fix(job: Job) -> None:
             job.edit.replace(call, job.edit.span(call), ".reshape([1])")
             job.report(call, "zero-dim.kept")
             kept.add(call)
-    scalars = Scalars(source, job.names, job.flow, partial(_of_row, job, kept))
+    if job.is_2x:
+        kept |= _keep_since_2(job, scalars, uses)
+    scalars = Scalars(source, job.names, job.flow, partial(_of_call, job, kept), job.is_1x)
     for node in source.all(ast.Subscript):
-        if _is_mended(scalars, node):
+        if _is_mended(scalars, node) and (job.is_1x or job.gains("has_zero_dim_elements")):
             with job.attempt(node):
                 _mend_index(job, scalars, node)
-    if job.target.has_zero_dim:
+    if job.gains("has_zero_dim_elements"):
         elements.keep_dimensions(job, uses, kept)
     for value in dict.fromkeys((*numbers.read(job), *stored)):
         with job.attempt(value):
             numbers.mend(job, scalars, value)
     numbers.mend_collections(job)
     numbers.mend_numpy_calls(job)
+
+
+def _keep_since_2(job: Job, scalars: Scalars, uses: ScalarUses) -> set[ast.Call]:
+    if job.gains("has_zero_dim"):
+        calls = job.source.all(ast.Call)
+        found = {c for c in calls if reductions.lost(job, c) and not uses.are_harmless(c)}
+        for call in sorted(found, key=job.source.end):
+            elements.wrap(job, call, "with_dimension", "zero-dim.kept")
+        return found
+    # In 2.5 the tensor had no dimension already, and its array still had one.
+    for call in job.source.method_calls("numpy") if job.gains("has_zero_dim_elements") else ():
+        if scalars.of(call).lost > Lost.NO and not uses.are_harmless(call):
+            with job.attempt(call):
+                job.edit.replace(call, "np.atleast_1d(", job.edit.span(call), ")")
+                job.report(call, "zero-dim.restored")
+    return set()
+
+
+def _of_call(job: Job, kept: set[ast.Call], call: ast.Call) -> Lost | None:
+    if is_fluid(job.names.called(call)):
+        return _of_row(job, kept, call)
+    found = reductions.lost(job, call) if job.is_2x else None
+    if found and not job.gains("has_zero_dim_elements"):
+        return Lost.TODAY
+    return Lost.NO if call in kept else found
 
 
 def _of_row(job: Job, kept: set[ast.Call], call: ast.Call) -> Lost:

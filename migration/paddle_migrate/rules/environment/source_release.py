@@ -1,0 +1,46 @@
+"""Asks for ``--from`` where the code does not show its release, and the answer changes training."""
+
+import ast
+from collections.abc import Iterator
+
+from ...analysis.signatures import keyword
+from ...job import Job, rule
+from ...text.source import is_literal
+from ..gradients import accumulation
+from ..modes import train_eval
+from ..optimizers import optimizer_classes
+from ..scalars import integers
+
+_READING = accumulation.fix, train_eval.fix, optimizer_classes.fix, integers.fix
+# Each keeps, or warns of, something that 1.x did and 2.0 does not.
+_OF_1X = (
+    *("adam-epsilon.kept", "accumulation.cleared", "accumulation.never-did", "train-eval.kept"),
+    *("train-eval.no-training", "integers.kept"),
+)
+
+
+@rule()
+def fix(job: Job) -> None:
+    if job.is_1x and not job.module.possible[-1].is_1x:
+        notes = (note for other in _READING for note in other(job.module).notes)
+        # A static graph of 2.x would have shown itself, by calling enable_static.
+        places = [n.node for n in notes if n.key in _OF_1X and job.modes.at(n.node) != "static"]
+        if places:
+            job.report(min(places, key=job.source.start), "source-release.read-as-1x")
+    elif job.module.is_taken_as_current:
+        for node in _changed_since_2(job):
+            job.report(node, "source-release.read-as-current", target=job.target.name)
+
+
+def _changed_since_2(job: Job) -> Iterator[ast.AST]:
+    calls = job.names.calls
+    if job.gains("truncates_at_given_bounds"):
+        for call in calls(r"paddle\.nn\.initializer\.(\w+\.)?TruncatedNormal"):
+            spread = keyword(call, "std", 1)
+            if spread and not is_literal(spread, 1) and not keyword(call, "a", 2):
+                yield call
+    if job.gains("adadelta_uses_rate"):
+        yield from calls(r"paddle\.optimizer\.Adadelta")
+    if job.gains("honours_is_test"):
+        flags = (keyword(call, "is_test", 2) for call in calls(r"paddle\.nn\.BatchNorm"))
+        yield from (flag for flag in flags if flag and not is_literal(flag, False))

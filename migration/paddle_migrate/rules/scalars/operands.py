@@ -1,0 +1,35 @@
+"""Up to 2.6 an operator cast its right operand to the type of the left. 3.0 refuses the pair."""
+
+import ast
+
+from ...analysis.kinds import ARRAY, FETCHED, INTEGERS
+from ...job import Job
+from . import integers
+
+
+def may_matter(job: Job) -> bool:
+    """A project's entry scripts answer for all its files. A lone file shows its own operands."""
+    if job.flow.calls_named("use_old_operands"):
+        return False
+    if not job.plan.is_alone:
+        is_reached = bool(job.plan.programs.modes)
+        if job.plan.programs.starts or is_reached:
+            uses_paddle = job.names.references or job.plan.programs.loading
+            return job.plan.programs.starts and bool(uses_paddle)
+    types = job.module.types
+    return integers.mixes_types(job) or any(
+        types.may_be(left, INTEGERS if operator in (ast.Div, ast.FloorDiv) else frozenset())
+        or (types.may_be(left) and types.may_be(right, frozenset({ARRAY, FETCHED})))
+        for _, left, operator, right in integers.operations(job)
+    )
+
+
+def set_up(job: Job, place: ast.stmt) -> str:
+    source = job.releases[-1]
+    truncating = ["/"] * (not source.divides_integers_exactly) + ["//"] * (
+        not source.floors_quotients
+    )
+    options = ["promote_floats=True"] * source.promotes_floats
+    options += [f'truncate="{" ".join(truncating)}"'] * bool(truncating)
+    job.report(place, "integers.operands")
+    return f"{job.helper('use_old_operands')}({', '.join(options)})"
