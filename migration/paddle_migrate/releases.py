@@ -74,6 +74,10 @@ class Release:
     """Given to a batch norm's weight or its bias, it stops the other's gradient too."""
     batch_norm_heeds_trainable: bool = False
     honours_is_test: bool = False
+    attr_stops_gradient: bool = False
+    """In a static graph, ``ParamAttr(trainable=False)`` sets ``stop_gradient`` too."""
+    sublayers_may_include_self: bool = False
+    """That is what the first argument of ``sublayers`` says."""
     has_new_ir: bool = False
     has_full_api: bool = False
     """Whether ``paddle`` has successors for what 2.0 offers only under ``paddle.fluid``."""
@@ -148,6 +152,7 @@ _2_1 = replace(
     name="2.1",
     version="2.1.3",
     grad_is_a_tensor=True,
+    sublayers_may_include_self=True,
     clips_zero_to_zero=True,
     momentum_respects_own_decay=True,
     scatter_hides_replaced_rows=True,
@@ -184,6 +189,7 @@ _2_5 = replace(
     has_data_parallel=False,
     has_zero_dim=True,
     floors_quotients=True,
+    spreads_stop_gradient=True,
     adadelta_uses_rate=True,
     clips_sparse_by_norm=True,
 )
@@ -195,11 +201,11 @@ _2_6 = replace(
     has_zero_dim_elements=True,
     slices_are_views=True,
     promotes_floats=True,
+    attr_stops_gradient=True,
     zero_rate_stops_both=False,
     batch_norm_heeds_trainable=True,
     has_full_api=True,
     has_new_python=True,
-    spreads_stop_gradient=True,
 )
 _3_0 = replace(
     _2_6,

@@ -40,7 +40,7 @@ UNUSUAL_OPTIMIZER = "unusual-optimizer"
 """It may use an optimizer in a way that Paddle's own do not serve."""
 GRADIENTS_OUTLIVE_A_STEP = "gradients-outlive-a-step"
 KEEPS_GRADIENTS = "keeps-gradients"
-"""It calls a clip itself, or may let an optimizer step without clearing the gradients."""
+"""A gradient may outlast its clip, or meet it twice: as where lists of parameters are joined."""
 FETCHES_GRADIENTS = "fetches-gradients"
 CLIPS_BY_VALUE = "clips-by-value"
 USES_FLOAT64 = "uses-float64"
@@ -83,6 +83,7 @@ def habits(source: Source, names: Names, flow: Flow) -> frozenset[str]:
         ),
         KEEPS_GRADIENTS: not optimizer_uses.always_clears(source, names, flow)
         or any(map(flow.calls_of, names.calls(r".*ByGlobalNorm")))
+        or any(_is_joined(source, listing) for listing in source.method_calls("parameters"))
         or bool(source.method_calls("_grad_clip", "_dygraph_clip")),
         FETCHES_GRADIENTS: bool(re.search(r"@GRAD|append_backward|\.gradients\(", source.code)),
         CLIPS_BY_VALUE: any(api.endswith("ByValue") for _, api in names.references),
@@ -102,6 +103,14 @@ def habits(source: Source, names: Names, flow: Flow) -> frozenset[str]:
 def of_project(files: Sequence[frozenset[str]]) -> frozenset[str]:
     several = sum(MAKES_AN_OPTIMIZER in found for found in files) > 1
     return frozenset([SEVERAL_OPTIMIZERS] * several).union(*files)
+
+
+def _is_joined(source: Source, listing: ast.Call) -> bool:
+    outer = source.parent[listing]
+    outer = source.parent[outer] if order.path(getattr(outer, "func", outer)) == "list" else outer
+    name = ast.unparse(outer.func) if isinstance(outer, ast.Call) else ""
+    is_added = isinstance(outer, ast.BinOp | ast.AugAssign | ast.Starred)
+    return is_added or name.endswith(("chain", ".extend"))
 
 
 def _may_vary(source: Source, flow: Flow, optimizer: ast.Call) -> bool:

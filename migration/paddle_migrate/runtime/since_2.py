@@ -134,5 +134,6 @@ def extend_old_ir() -> None:
                 setattr(owner, build.__name__, either(getattr(owner, build.__name__), build))
     functional.normalize.serves_old_ir = True
     # Paddle's own layers hold these under other names.
-    paddle.tensor.matmul, paddle.tensor.math.isnan = paddle.matmul, paddle.isnan
+    vars(sys.modules["paddle.nn.layer.transformer"].tensor).update(matmul=paddle.matmul)
+    paddle.tensor.math.isnan = paddle.isnan
     functional.activation.sigmoid = functional.sigmoid

@@ -33,11 +33,12 @@ def _programs(job: Job, seed: ast.Attribute) -> set[str]:
 
 def _may_be_dygraph(job: Job, seed: ast.AST) -> bool:
     mode = job.modes.at(seed)
-    return mode == "dygraph" or (mode is None and (job.modes.has_dygraph or not job.plan.is_alone))
+    is_open = job.modes.has_dygraph or not job.plan.is_alone or job.is_2x
+    return mode == "dygraph" or (mode is None and is_open)
 
 
 def _in_dygraph(job: Job, seed: ast.Attribute) -> None:
-    if job.is_2x:
+    if job.is_2x and not job.names.calls(r"fluid\.dygraph\.guard"):
         return _seed_initializers(job, seed)
     statement, places = job.source.statement(seed), _places(job, seed)
     is_alone = getattr(statement, "targets", ()) == [seed]

@@ -25,7 +25,7 @@ def fix(job: Job) -> None:
         if in_place and not is_literal(in_place, False) and job.modes.at(call) != "dygraph":
             _reshape_input(job, call, in_place)
     thawed = _thawed(job)
-    for flag in thawed if job.is_1x else ():
+    for flag in thawed if job.is_1x or job.gains("attr_stops_gradient") else ():
         _unfreeze(job, flag)
     if job.gains("spreads_stop_gradient") and not job.flow.calls_named("keep_gradient_paths"):
         _keep_paths(job, [*(flag for flag in thawed if _is_late(job, flag)), *cut_paths(job)])

@@ -20,9 +20,11 @@ def fix(job: Job) -> None:
     if not job.is_old:
         return
     own = {function.name for function in job.source.functions}
+    is_later = job.releases[-1].sublayers_may_include_self
     for method, (name, position) in _GONE.items():
         for call in job.source.method_calls(method):
-            if given := keyword(call, name, None if method in own else position):
+            is_other = method in own or ("layers" in method and is_later)
+            if given := keyword(call, name, None if is_other else position):
                 with job.attempt(call):
                     _drop(job, call, given, name)
     _tensor_members(job)

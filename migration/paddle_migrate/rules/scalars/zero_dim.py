@@ -10,10 +10,12 @@ from functools import partial
 from ...analysis.names import is_fluid
 from ...analysis.scalar_uses import ScalarUses
 from ...analysis.scalars import Lost, Scalars
+from ...analysis.signatures import keyword
 from ...errors import Unsure
 from ...job import Job, rule
 from ...mapping import loader
 from ...mapping.conditions import Site, Unknown, literal
+from ...text.source import is_literal
 from . import elements, numbers, reductions
 
 
@@ -52,6 +54,10 @@ def _keep_since_2(job: Job, scalars: Scalars, uses: ScalarUses) -> set[ast.Call]
     if job.gains("has_zero_dim"):
         calls = job.source.all(ast.Call)
         found = {c for c in calls if reductions.lost(job, c) and not uses.are_harmless(c)}
+        for call in job.names.calls(r"paddle\.static\.data"):
+            sizes = getattr(keyword(call, "shape", 1), "elts", ())
+            if len(sizes) == 1 and is_literal(sizes[0], 1):  # It could be fed a number.
+                elements.wrap(job, call, "unchecked", "zero-dim.fed")
         for call in sorted(found, key=job.source.end):
             elements.wrap(job, call, "with_dimension", "zero-dim.kept")
         return found
