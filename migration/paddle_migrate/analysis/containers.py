@@ -40,6 +40,9 @@ class Containers:
             self._depth -= 1
         return self._known.get(node, [Leaf(node)])
 
+    def items(self, whole: ast.AST) -> list[Leaf]:
+        return self._items(whole, None)
+
     def _follow(self, node: ast.AST) -> list[Leaf]:
         match node:
             case ast.Subscript(value=whole, slice=ast.Slice()):

@@ -31,6 +31,9 @@ _ATTRIBUTES_END = (
 
 
 class ScalarUses:
+    _if_unseen = False
+    """Whether a use that cannot be followed counts as harmless."""
+
     def __init__(
         self,
         source: Source,
@@ -48,7 +51,7 @@ class ScalarUses:
     def are_harmless(self, node: ast.AST, path: Path = ()) -> bool:
         if (node, path) not in self._known:
             if self._depth > 40 or len(path) > 3:
-                return False
+                return self._if_unseen
             self._known[node, path] = True  # Ends a cycle.
             self._depth += 1
             self._known[node, path] = self._check(node, path)
@@ -62,12 +65,15 @@ class ScalarUses:
             case ast.Assign(targets=targets):
                 return all(self._stored(target, path) for target in targets)
             case ast.AugAssign(target=target):
-                return not path and self._stored(target, path)
+                return self._if_unseen if path else self._stored(target, path)
             case ast.For(target=target) | ast.comprehension(target=target):
-                return bool(path) and node is parent.iter and self._stored(target, path[1:])
+                is_listed = path and node is parent.iter
+                return self._stored(target, path[1:]) if is_listed else self._if_unseen
             case ast.Return():
                 calls = self._callers(self._source.scope(parent))
-                return 0 < len(calls) <= MOST and all(self.are_harmless(c, path) for c in calls)
+                if not 0 < len(calls) <= MOST:
+                    return self._if_unseen
+                return all(self.are_harmless(call, path) for call in calls)
             case ast.Tuple(elts=items) | ast.List(elts=items):
                 is_spread = any(isinstance(item, ast.Starred) for item in items)
                 place = None if is_spread else items.index(node)  # type: ignore[arg-type]
@@ -87,7 +93,7 @@ class ScalarUses:
             case ast.Call() | ast.keyword():
                 call = parent if isinstance(parent, ast.Call) else self._source.parent[parent]
                 return isinstance(call, ast.Call) and self._passed(call, node, path)
-        return False
+        return self._if_unseen
 
     def _computed(self, result: ast.AST) -> bool:
         """It ends where it is broadcast over a larger tensor."""
@@ -105,13 +111,13 @@ class ScalarUses:
 
     def _attribute(self, use: ast.Attribute, path: Path) -> bool:
         if path:
-            return use.attr == "append"
+            return use.attr == "append" or self._if_unseen
         if use.attr == "name":
             is_fetched = isinstance(self._source.parent[use], ast.List | ast.Tuple | ast.ListComp)
             return not is_fetched or self.are_harmless(use)
         if use.attr in ("numpy", *METHODS_KEEP):
             return self.are_harmless(self._source.parent[use])
-        return use.attr in _ATTRIBUTES_END
+        return use.attr in _ATTRIBUTES_END or self._if_unseen
 
     def _passed(self, call: ast.Call, value: ast.AST, path: Path) -> bool:
         name = self._names.called(call) or ast.unparse(call.func)
@@ -120,6 +126,7 @@ class ScalarUses:
         if name.endswith(".append") and isinstance(holder := receiver(call), ast.Name):
             is_own = not any(isinstance(made, ast.arg) for made in self._flow.reaching(holder))
             uses = self._names.uses(holder)
+            is_own = is_own or self._if_unseen
             return is_own and all(self.are_harmless(use, (None, *path)) for use in uses)
         is_first = value is next(iter((*call.args, *(k.value for k in call.keywords))), None)
         if _CREATES.fullmatch(name) or (_SHAPES.fullmatch(name) and not is_first):
@@ -127,21 +134,22 @@ class ScalarUses:
         if name in ("numpy.mean", "numpy.sum", "numpy.average") and keyword(call, "axis", 1):
             return False
         if path:
-            if name in ("sum", "fluid.layers.sum", "fluid.layers.sums"):
+            if name in ("sum", "fluid.layers.sum", "fluid.layers.sums", "paddle.add_n"):
                 return len(path) == 1 and self.are_harmless(call)
-            return name in ("len", "print", "numpy.mean", "numpy.sum") and len(call.args) == 1
+            is_summary = name in ("len", "print", "numpy.mean", "numpy.sum")
+            return (is_summary and len(call.args) == 1) or self._if_unseen
         if KEEPS_SHAPE.fullmatch(name) or NUMPY_KEEPS.fullmatch(name):
             return self._computed(call)
         if function := self._flow.callee(call):
             parameters = [*function.args.args, *function.args.kwonlyargs]
             taking = [p for p in parameters if self._flow.argument(call, p) is value]
-            return bool(taking) and self._stored(taking[0], path)
-        return bool(_ENDS.fullmatch(name))
+            return self._stored(taking[0], path) if taking else self._if_unseen
+        return bool(_ENDS.fullmatch(name)) or self._if_unseen
 
     def _stored(self, target: ast.AST, path: Path) -> bool:
         if isinstance(target, ast.Tuple | ast.List):
             if not path or any(isinstance(item, ast.Starred) for item in target.elts):
-                return False
+                return self._if_unseen
             items = (item for index, item in enumerate(target.elts) if path[0] in (None, index))
             return all(self._stored(item, path[1:]) for item in items)
         if isinstance(target, ast.Attribute):
@@ -149,12 +157,14 @@ class ScalarUses:
             same = self._flow.attributes[target.attr]
             reads = [a for a in same if isinstance(a.ctx, ast.Load)] if len(same) <= MOST else []
             reads = [] if self._flow.is_shared(target) else reads
-            return bool(reads) and all(self.are_harmless(read, path) for read in reads)
+            return (
+                all(self.are_harmless(read, path) for read in reads) if reads else self._if_unseen
+            )
         if isinstance(target, ast.Name | ast.arg):
             return all(self.are_harmless(use, path) for use in self._readers_of(target))
         if isinstance(target, ast.Subscript):
-            return not path and is_numpy(self._names, self._flow, target.value)
-        return False
+            return self._if_unseen or (not path and is_numpy(self._names, self._flow, target.value))
+        return self._if_unseen
 
     def _readers_of(self, binding: ast.Name | ast.arg) -> list[ast.Name]:
         name = binding.id if isinstance(binding, ast.Name) else binding.arg

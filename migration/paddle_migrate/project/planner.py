@@ -61,7 +61,7 @@ class Planner:
                         habits=shown,
                         links=links[key],
                         programs=programs[key],
-                        training=training[key],
+                        training=training.get(key),
                         kinds=solver.known_to(index, tied[index].asked),
                     )
                 else:

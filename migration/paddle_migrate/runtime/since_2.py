@@ -11,7 +11,7 @@ import paddle
 from paddle import Tensor
 
 from .layers import with_act
-from .tensor_habits import as_rows
+from .tensor_habits import as_rows, with_dimension
 
 
 def use_old_operands(promote_floats: bool = False, truncate: str = "") -> None:
@@ -55,6 +55,11 @@ def use_old_operands(promote_floats: bool = False, truncate: str = "") -> None:
             setattr(kind, f"__{name}__", keep(getattr(kind, f"__{name}__"), symbol))
     eager.__float__ = lambda tensor: float(tensor.item())
     eager.__int__ = eager.__index__ = lambda tensor: int(tensor.item())
+
+
+def with_dimensions(tensors: Any) -> Any:
+    """The parts of a stack. A loss or an element among them has shape [1], as up to 2.4."""
+    return list(map(with_dimension, tensors)) if isinstance(tensors, (list, tuple)) else tensors
 
 
 def rows_dataset(tensors: Any) -> Any:

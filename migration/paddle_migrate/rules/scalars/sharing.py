@@ -13,7 +13,7 @@ from ...analysis.kind_calls import VIEWS
 from ...analysis.kind_paddle import FUNCTIONS
 from ...analysis.kind_terms import CHANGED
 from ...analysis.kinds import ARRAY, REFILLED, STATE, bases
-from ...analysis.signatures import is_starred, keyword
+from ...analysis.signatures import is_starred, is_text, keyword
 from ...job import Job, once_per_file, rule
 from ...text.source import is_literal, receiver
 
@@ -72,13 +72,17 @@ def _since_2(job: Job) -> None:
         made = [job.names.called(value) for value in job.flow.values(whole)]
         is_one = all(map(FUNCTIONS.fullmatch, made)) and not any("split" in api for api in made)
         is_one = is_one or not any(path for path, _ in types.of(whole))
+        index = getattr(view, "slice", None)
+        if not (is_one or isinstance(index, ast.Tuple | ast.Slice | None)) or is_text(
+            index or view
+        ):
+            continue  # An item of a list was no copy.
         outer = source.parent[view]
         if isinstance(outer, ast.Subscript) and isinstance(outer.ctx, ast.Store):
-            if outer.value is view and is_one:
+            if outer.value is view:
                 job.report(view, "shared-memory.lost-write")
         elif _is_written_to(job, view) or (types.may_be(whole, STATE) and not _is_brief(job, view)):
-            # An item of a list was no copy.
-            _copy(job, view if is_one or isinstance(view, ast.Call) else whole)
+            _copy(job, view)
     for call in source.method_calls("astype") if job.gains("casts_are_views") else ():
         if types.may_be(receiver(call)) and (
             _is_told_apart(job, call) or _is_written_to(job, call)

@@ -8,6 +8,7 @@ import ast
 from functools import partial
 
 from ...analysis.names import is_fluid
+from ...analysis.scalar_needs import ShownUses
 from ...analysis.scalar_uses import ScalarUses
 from ...analysis.scalars import Lost, Scalars
 from ...analysis.signatures import keyword
@@ -27,6 +28,7 @@ def fix(job: Job) -> None:
     kept: set[ast.Call] = set()
     scalars = Scalars(source, job.names, job.flow, partial(_of_call, job, kept), job.is_1x)
     uses = ScalarUses(source, job.names, job.flow, scalars, partial(_is_mended, scalars))
+    shown = ShownUses(source, job.names, job.flow, scalars, partial(_is_mended, scalars))
     stored = list(numbers.stored_in_arrays(job, scalars))
     made = [call for call in job.names.calls(r"fluid\..*") if _of_row(job, kept, call) is Lost.YES]
     for call in [call for call in made if not uses.are_harmless(call)]:
@@ -35,14 +37,14 @@ def fix(job: Job) -> None:
             job.report(call, "zero-dim.kept")
             kept.add(call)
     if job.is_2x:
-        kept |= _keep_since_2(job, scalars, uses)
+        kept |= _keep_since_2(job, scalars, uses, shown)
     scalars = Scalars(source, job.names, job.flow, partial(_of_call, job, kept), job.is_1x)
     for node in source.all(ast.Subscript):
         if _is_mended(scalars, node) and (job.is_1x or job.gains("has_zero_dim_elements")):
             with job.attempt(node):
                 _mend_index(job, scalars, node)
     if job.gains("has_zero_dim_elements"):
-        elements.keep_dimensions(job, uses, kept)
+        elements.keep_dimensions(job, shown if job.is_2x else uses, kept)
     for value in dict.fromkeys((*numbers.read(job), *stored)):
         with job.attempt(value):
             numbers.mend(job, scalars, value)
@@ -50,10 +52,15 @@ def fix(job: Job) -> None:
     numbers.mend_numpy_calls(job)
 
 
-def _keep_since_2(job: Job, scalars: Scalars, uses: ScalarUses) -> set[ast.Call]:
+def _keep_since_2(job: Job, scalars: Scalars, uses: ScalarUses, shown: ShownUses) -> set[ast.Call]:
     if job.gains("has_zero_dim"):
-        calls = job.source.all(ast.Call)
-        found = {c for c in calls if reductions.lost(job, c) and not uses.are_harmless(c)}
+        found = {
+            call
+            for call in job.source.all(ast.Call)
+            if (lost := reductions.lost(job, call))
+            and not (uses if lost is Lost.YES else shown).are_harmless(call)
+        }
+        _keep_stacks(job, scalars)
         for call in job.names.calls(r"paddle\.static\.data"):
             sizes = getattr(keyword(call, "shape", 1), "elts", ())
             if len(sizes) == 1 and is_literal(sizes[0], 1):  # It could be fed a number.
@@ -68,6 +75,16 @@ def _keep_since_2(job: Job, scalars: Scalars, uses: ScalarUses) -> set[ast.Call]
                 job.edit.replace(call, "np.atleast_1d(", job.edit.span(call), ")")
                 job.report(call, "zero-dim.restored")
     return set()
+
+
+def _keep_stacks(job: Job, scalars: Scalars) -> None:
+    """Parts that come from elsewhere may have lost their dimension, and this would not raise."""
+    for call in job.names.calls(r"paddle\.stack"):
+        parts, axis = keyword(call, "x", 0), keyword(call, "axis", 1)
+        if parts and not (isinstance(axis, ast.Constant) and axis.value not in (0, 1)):
+            leaves = scalars.containers.items(parts)
+            if any(leaf.is_part or not scalars.of(leaf.node).is_tensor for leaf in leaves):
+                elements.wrap(job, parts, "with_dimensions", "zero-dim.kept")
 
 
 def _of_call(job: Job, kept: set[ast.Call], call: ast.Call) -> Lost | None:
