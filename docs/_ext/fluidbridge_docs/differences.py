@@ -1,4 +1,4 @@
-"""``differences::`` lists what changed since fluid, by subject, each with its recorded example."""
+"""``differences::`` lists what changed since 1.x and 2.x, by subject, each with its recorded example."""
 
 from docutils import nodes
 from sphinx.application import Sphinx
@@ -16,7 +16,7 @@ _HANDLINGS = {
     "kept": (Text("kept", "已保持"), "kind-api"),
     "reported": (Text("reported", "会提示"), "kind-silent"),
 }
-_HEAD = Text("In fluid", "fluid 中"), Text("Today", "现在"), Text("The tool", "工具的处理")
+_HEAD = Text("Before", "原来"), Text("Today", "现在"), Text("The tool", "工具的处理")
 
 
 class Differences(BilingualDirective):
@@ -46,9 +46,12 @@ class Differences(BilingualDirective):
 
     def _example(self, difference: Difference) -> list[nodes.Node]:
         old = differences.before(difference)
-        shown = [listing(self.say(Text("In fluid", "fluid 代码")), old.code, "python")]
+        caption = Text(f"For Paddle {old.release}", f"Paddle {old.release} 的代码")
+        shown = [listing(self.say(caption), old.code, "python")]
         shown += self._outputs([old], Text("", ""))
-        if difference.plain:
+        if difference.plain == difference.before:
+            shown += self._outputs(differences.plains(difference), Text("Unchanged. ", "不作改动，"))
+        elif difference.plain:
             caption = Text("With only the names changed", "只改 API 名称")
             shown.append(listing(self.say(caption), difference.plain, "python"))
             shown += self._outputs(differences.plains(difference), Text("", ""))
