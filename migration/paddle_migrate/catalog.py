@@ -19,6 +19,7 @@ _FAMILIES = (
     "modes",
     "scalars",
     "names",
+    "api",
     "environment",
     "by_hand",
 )

@@ -15,7 +15,16 @@ from paddle_conform.model import Json
 from paddle_conform.recording import script_runs
 from paddle_migrate.mapping.loader import Table, tables
 
-from . import RECORDINGS, differences, examples, resumes, rows, signatures, whole_projects
+from . import (
+    RECORDINGS,
+    api_index,
+    differences,
+    examples,
+    resumes,
+    rows,
+    signatures,
+    whole_projects,
+)
 from .generated import quick
 from .sweep import quick as quick_sweep
 
@@ -95,11 +104,12 @@ def main() -> int:
         for subject in differences.subjects()
     }
     by_subject["signatures"] = partial(_signatures)
+    by_subject["api"] = partial(api_index.record)
     by_subject["generated"] = partial(quick.record)
     by_subject["sweep"] = partial(quick_sweep.record)
     by_subject["resumes"] = partial(_resumes)
     parser = argparse.ArgumentParser(prog="python -m proof.record", description=__doc__)
-    kinds = f"{EXAMPLES}, signatures, generated, sweep, resumes, a table, or differences/SUBJECT"
+    kinds = f"{EXAMPLES}, signatures, api, generated, sweep, resumes, a table, differences/SUBJECT"
     parser.add_argument("parts", nargs="*", metavar="PART", help=kinds)
     parser.add_argument("--all", action="store_true", help="run everything again")
     arguments = parser.parse_args()

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from .. import stamp
+from ..api import evidence
 from ..releases import RELEASES, Release, Releases
 from ..text.source import Source
 from . import mode, release_habits, signatures
@@ -104,6 +105,7 @@ def _possible(source: Source, names: Names, flow: Flow) -> Releases:
     sure = [(node, api) for node, api in names.references if not _is_guarded(source, node)]
     if any(not is_fluid(api) and not OF_1X.match(api) for _, api in sure):
         found = {release for release in found if not release.is_1x} or found
+    found = evidence.narrowed(found, evidence.uses(source, names, _is_guarded))
     return tuple(sorted(found)) or tuple(r for r in EVERY if r.has_fluid)
 
 

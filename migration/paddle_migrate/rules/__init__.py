@@ -1,5 +1,6 @@
 """The rules. Each reads the file as it was and returns its changes, in any order."""
 
+from .api import arguments, gone_imports, gone_names
 from .batch_norm import norm_changes, norm_layers, sync_flag
 from .checkpoints import loading, state_keys
 from .clipping import (
@@ -59,4 +60,7 @@ RULES = (
     methods.fix,
     zero_dim.fix,
     calls.fix,
+    gone_names.fix,
+    gone_imports.fix,
+    arguments.fix,
 )
