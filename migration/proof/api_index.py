@@ -56,11 +56,13 @@ def _homes(walk: Json, wanted: set[Place]) -> dict[int, Place]:
     """For each function and class, the most public of its names."""
 
     def rank(entry: tuple[Place, Json]) -> tuple[object, ...]:
-        (holder, name), _ = entry
+        (holder, name), thing = entry
         about = walk[holder]
         is_inner = bool(re.search(r"\.(fluid|base|_)", f"{holder}.{name}"))
-        is_listed = name in about.get("listed", ())
-        return "class" in about, is_inner, not is_listed, holder.count("."), holder, name
+        is_public = name in about.get("listed", ()) and not is_inner
+        is_borrowed = not f"{thing['from']}.".startswith(f"{holder}.")
+        depth = holder.count(".")
+        return "class" in about, not is_public, is_borrowed, is_inner, depth, holder, name
 
     named = ((place, thing) for place, thing in _members(walk) if place in wanted and "id" in thing)
     found = {thing["id"]: place for place, thing in sorted(named, key=rank, reverse=True)}

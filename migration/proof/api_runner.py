@@ -26,17 +26,34 @@ CLASSES = (
 _ABSENT = object()
 
 
-def is_own(thing):
-    return f"{getattr(thing, '__name__', '')}.".startswith("paddle.")
+def is_own(name):
+    return f"{name}.".startswith("paddle.")
+
+
+def name_of(module):
+    """``core`` and ``_C_ops`` copy all of another module, its ``__name__`` too."""
+    if sys.modules.get(module.__name__) is module:
+        return module.__name__
+    return next((name for name, one in sys.modules.items() if one is module), module.__name__)
+
+
+def behind(thing, path):
+    """The module that a proxy stands for, as ``paddle.tensor`` does once it can be called too."""
+    module = sys.modules.get(path)
+    if module is None or inspect.ismodule(thing) or not hasattr(type(thing), "__getattr__"):
+        return thing
+    public = [name for name in vars(module) if not name.startswith("_")]
+    return module if all(hasattr(thing, name) for name in public) else thing
 
 
 def members_of(module):
-    return {name: thing for name, thing in vars(module).items() if not name.startswith("__")}
+    named = (pair for pair in vars(module).items() if not pair[0].startswith("__"))
+    return {name: behind(thing, f"{module.__name__}.{name}") for name, thing in list(named)}
 
 
 def walk():
     """The modules, each with its members, or with None if it is closed or does not load."""
-    loaded = {name: module for name, module in sys.modules.items() if is_own(module)}
+    loaded = {name: module for name, module in sys.modules.items() if is_own(name)}
     # Importing a module may hide a function of the same name in its package.
     before = {name: members_of(module) for name, module in loaded.items()}
     modules, found, waiting = {}, {}, ["paddle"]
@@ -79,7 +96,7 @@ def signature(thing):
 def described(thing):
     """None for what another library defines."""
     if inspect.ismodule(thing):
-        return {"kind": "module", "home": thing.__name__} if is_own(thing) else None
+        return {"kind": "module", "home": name_of(thing)} if is_own(name_of(thing)) else None
     if not (inspect.isclass(thing) or inspect.isroutine(thing)):
         is_foreign = type(thing).__module__ in ("typing", "__future__", "logging")
         return None if is_foreign else {"kind": "value"}

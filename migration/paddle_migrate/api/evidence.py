@@ -11,8 +11,8 @@ from . import index, signature
 
 _EVERY = frozenset(RELEASES.values())
 _1X = frozenset(release for release in _EVERY if release.is_1x)
-Use = tuple[str, list[str]]
-"""A name in full, and the keywords with which it is called."""
+Use = tuple[str, ast.Call | None]
+"""A name in full, and its call."""
 
 
 def in_full(name: str) -> str:
@@ -30,11 +30,12 @@ def _having(path: str) -> frozenset[Release]:
 
 
 @cache
-def _knowing(path: str, keyword: str) -> frozenset[Release]:
+def _taking(path: str, count: int, keywords: frozenset[str]) -> frozenset[Release]:
+    """Those without a known signature take anything, unless no known signature takes this."""
     declared = {release: signature.of(index.find(path, release)) for release in _EVERY}
-    if not any(one and one.knows(keyword) for one in declared.values()):
+    if not any(one and one.takes(count, keywords) for one in declared.values()):
         return _EVERY
-    return frozenset(r for r, one in declared.items() if one is None or one.knows(keyword))
+    return frozenset(r for r, one in declared.items() if not one or one.takes(count, keywords))
 
 
 def uses(
@@ -46,21 +47,22 @@ def uses(
     for node, path in named:
         if path not in own and not is_guarded(source, node):
             call = source.parent[node]
-            given = call.keywords if isinstance(call, ast.Call) and call.func is node else []
-            yield path, [keyword.arg for keyword in given if keyword.arg]
+            yield path, call if isinstance(call, ast.Call) and call.func is node else None
     for alias in source.all(ast.alias):
         path = in_full(names.written(alias).removesuffix(".*"))
         if path.startswith("paddle.") and not is_guarded(source, alias):
-            yield path, []
+            yield path, None
 
 
 def narrowed(releases: set[Release], used: Iterable[Use]) -> set[Release]:
-    """Those that have every name, and the keywords of its calls.
+    """Those that have every name, and take the arguments of its calls.
 
     Signs that contradict each other show nothing. Nor do those of 3.x alone: it has many aliases,
     such as ``Conv2d``, that are slips in older code, or that a project adds to Paddle itself.
     """
     found = set(releases)
-    for path, keywords in used:
-        found.intersection_update(_having(path), *(_knowing(path, one) for one in keywords))
+    for path, call in used:
+        found &= _having(path)
+        if call:
+            found &= _taking(path, *signature.spelled_out(call))
     return releases if found.isdisjoint(SOURCES.values()) else found

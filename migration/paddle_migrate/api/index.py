@@ -143,7 +143,7 @@ def synonyms(path: str, release: Release) -> list[str]:
         return []
     others = _by_last_name().get(entry.home.rpartition(".")[2], [])
     same = (other for other in others if (find(other, release) or UNKNOWN).home == entry.home)
-    return [entry.home, *same]
+    return [entry.home, *sorted(same, key=lambda other: other.count("."))]
 
 
 def members(holder: str) -> list[str]:

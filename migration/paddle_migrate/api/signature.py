@@ -19,15 +19,19 @@ class Signature:
     def knows(self, keyword: str) -> bool:
         return self.takes_any_keyword or keyword in self.defaults
 
-    def accepts(self, call: ast.Call) -> bool:
-        """Whether it has a place for each argument that the call spells out."""
-        plain = [value for value in call.args if not isinstance(value, ast.Starred)]
-        keywords = {given.arg for given in call.keywords if given.arg}
+    def takes(self, count: int, keywords: frozenset[str]) -> bool:
+        """Whether it has a place for so many arguments by position, and for these keywords."""
         return (
-            (self.takes_more or len(plain) <= len(self.positional))
+            (self.takes_more or count <= len(self.positional))
             and all(map(self.knows, keywords))
-            and keywords.isdisjoint(self.positional[: len(plain)])
+            and keywords.isdisjoint(self.positional[:count])
         )
+
+
+def spelled_out(call: ast.Call) -> tuple[int, frozenset[str]]:
+    """How many arguments go by position, and the keywords, apart from ``*`` and ``**``."""
+    count = sum(not isinstance(value, ast.Starred) for value in call.args)
+    return count, frozenset(given.arg for given in call.keywords if given.arg)
 
 
 @cache

@@ -20,8 +20,10 @@ MOVES = (
     ("paddle.fluid.dygraph.dygraph_to_static", "paddle.jit.dy2static"),
     ("paddle.fluid.contrib.sparsity", "paddle.incubate.asp"),
     ("paddle.fluid.reader.default_collate_fn", "paddle.io.dataloader.collate.default_collate_fn"),
+    ("paddle.fluid.framework.ParamBase", "paddle.base.framework.EagerParamBase"),
+    ("paddle.fluid.initializer.Initializer", "paddle.nn.initializer.Initializer"),
+    ("paddle.fluid.regularizer", "paddle.regularizer"),
     ("paddle.fluid", "paddle.base"),
-    ("paddle.distributed.fleet.utils.recompute", "paddle.distributed.fleet.recompute.recompute"),
 )
 
 

@@ -1,6 +1,7 @@
 """The calls of a file whose callee the index has: functions, classes, bases and methods."""
 
 import ast
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -43,19 +44,15 @@ def _now(job: Job, path: str) -> str | None:
 
 def bases(job: Job) -> Iterator[Callee]:
     """``super().__init__(...)`` in a class of one base, and calls of one that inherits it."""
+    starts = defaultdict(list)
+    for call in job.source.method_calls("__init__"):
+        starts[_is_super(receiver(call)) and job.flow.owner(call)].append(call)
     for cls in job.source.all(ast.ClassDef):
         path = in_full(job.names.dotted(cls.bases[0]) or "") if len(cls.bases) == 1 else ""
         if not path.startswith("paddle.") or fates.is_elsewhere(path):
             continue
-        calls = [
-            call
-            for call in job.source.within(cls, ast.Call)
-            if getattr(call.func, "attr", "") == "__init__" and _is_super(receiver(call))
-            if job.flow.owner(call) is cls
-        ]
-        if not any(
-            isinstance(member, Function) and member.name == "__init__" for member in cls.body
-        ):
+        calls = starts[cls]
+        if "__init__" not in (member.name for member in cls.body if isinstance(member, Function)):
             calls = job.flow.instances(cls)
         if new := _now(job, path):
             yield from (Callee(call, path, new) for call in calls)

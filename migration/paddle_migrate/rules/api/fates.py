@@ -51,12 +51,19 @@ def is_gone(job: Job, path: str) -> bool:
 
 
 def new_name(job: Job, path: str) -> str | None:
-    """None also where a plain rename would pass over a row, or over advice for static graphs."""
+    """None also where a rename would pass over a row, or over advice on what else must change."""
     found = successor(path, having(job, path), job.target)
     if found is None or found in loader.rows():
         return None
-    is_advised = advice_for(api_of(path)) and found.startswith(("paddle.static.", "paddle.base."))
+    is_advised = advice_for(api_of(path)) and not found.startswith("paddle.jit.")
     return None if is_advised else found
+
+
+def row_of_synonym(job: Job, path: str) -> loader.Row | None:
+    """The row of a name in fluid that was the very same object, if it needs no other rule."""
+    names = (name for source in having(job, path) for name in index.synonyms(path, source))
+    row = next(filter(None, (loader.rows().get(api_of(name)) for name in names)), None)
+    return row if row and not (row.old_ir or row.scalar or row.makes_parameters) else None
 
 
 def is_guarded(job: Job, node: ast.AST) -> bool:

@@ -71,11 +71,17 @@ def _instead(job: Job, load: Load, alias: ast.alias) -> str | None:
         return ""
     if is_bare or (uses and all(_is_rewritten(job, use) for use in uses)):
         job.report(alias, "changed-api.dropped-import", name=path)
-        return "import paddle" * is_bare
+        return "import paddle" * (is_bare and not _has_paddle(job, load))
     # Each use is reported, if the index knows the name.
-    is_told = bool(fates.having(job, path)) or not uses
-    job.report(alias, "changed-api.stand-in" if is_told else "changed-api.no-module", name=path)
+    key = "stand-in" if fates.having(job, path) else "no-module"
+    job.report(alias, f"changed-api.{key if uses else 'unused-import'}", name=path)
     return f"{name} = {gone_names.stand_in(job, path)}"
+
+
+def _has_paddle(job: Job, load: Load) -> bool:
+    above = job.source.block(load)[: job.source.position(load)]
+    aliases = (alias for one in above if isinstance(one, ast.Import) for alias in one.names)
+    return any(alias.name == "paddle" and not alias.asname for alias in aliases)
 
 
 def _new_name(job: Job, path: str) -> str | None:

@@ -1,16 +1,20 @@
 """Uses of a name that the file's release had and the target lacks."""
 
 import ast
+from contextlib import suppress
 
 from ...analysis.names import is_fluid, short
 from ...analysis.release import EVERY
+from ...analysis.signatures import is_starred
 from ...api import index
+from ...errors import Unsure
 from ...job import Job, rule
+from ...mapping.loader import Row
 from ...text.source import Function
 from ..batch_norm import norm_layers
 from ..environment import modules, version
 from ..modes import data_parallel
-from ..names import calls, lookups, namespaces
+from ..names import calls, lookups, namespaces, row_call
 from . import fates, operators
 from .fates import Use
 
@@ -65,10 +69,21 @@ def _replace(job: Job, use: Use) -> None:
         _rename(job, use, call, answer)
         if answer == "False" and job.gains("has_eager_engine"):
             job.report(node, "changed-api.engine")
+    elif not of_fluid and (row := fates.row_of_synonym(job, path)) and _by_row(job, node, row):
+        job.report(node, "changed-api.as-fluid", name=path, other=row.name)
     elif not of_fluid:  # What is left of fluid is reported, and gets a stand-in, in the last pass.
         report_gone(job, node, path)
         if not fates.is_guarded(job, node):
             _stand_in(job, use)
+
+
+def _by_row(job: Job, node: ast.expr, row: Row) -> bool:
+    call = job.source.parent[node]
+    if isinstance(call, ast.Call) and call.func is node and not is_starred(call):
+        with suppress(Unsure), job.atomic():
+            row_call.rewrite(job, call, row)
+            job.claim(node)
+    return job.is_claimed(node)
 
 
 def _rename(job: Job, use: Use, node: ast.expr, new: str) -> None:

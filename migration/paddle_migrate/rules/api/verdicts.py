@@ -1,4 +1,4 @@
-"""What a change of signature means, where that was settled by running both releases.
+"""What a change of signature means, where the signatures alone do not show it.
 
 A key is the last name of a function or class, and a parameter. A changed default that is in none
 of these lists is reported.
@@ -15,6 +15,7 @@ SAME_DEFAULT = {
     ("var", "unbiased"),
     ("stft", "onesided"),
     ("Variable", "type"),
+    ("Parameter", "type"),
     ("to_static", "backend"),
     ("convert_to_mixed_precision", "black_list"),
 }
