@@ -26,12 +26,17 @@ def migrated(code, release="2.4", target="3.3"):
     ("release", "old", "new"),
     [
         ("2.4", "nn.Dropout(0.5, [0])", "nn.Dropout(0.5, axis=[0])"),
-        ("2.4", "paddle.uniform([2], max=3)", "paddle.uniform([2], max=3, min=-1.0)"),
+        ("2.4", "paddle.nanmedian(x, 1)", "paddle.nanmedian(x, 1, keepdim=True)"),
         ("2.4", "w.uniform_()", "w.uniform_(min=-1.0)"),
-        ("2.4", "paddle.norm(x, axis=axes)", 'paddle.norm(x, axis=axes, p="fro")'),
+        ("2.4", "paddle.ones([]).norm(axis=a)", 'paddle.ones([]).norm(axis=a, p="fro")'),
         ("2.2", "paddle.distributed.send(x, use_calc_stream=True)", "paddle.distributed.send(x)"),
         ("2.4", "paddle.fluid.dygraph.amp.amp_guard()", "paddle.amp.amp_guard()"),
         ("2.4", "paddle.fluid.core.get_all_op_protos()", "paddle.base.core.get_all_op_protos()"),
+        (
+            "2.4",
+            "paddle.io.DataLoader.from_generator()",
+            "paddle.base.io.DataLoader.from_generator()",
+        ),
         ("2.2", "paddle._C_ops.matmul_v2(x, y)", "paddle._legacy_C_ops.matmul_v2(x, y)"),
         (
             "2.4",
@@ -60,7 +65,7 @@ def test_what_is_certainly_the_same_is_rewritten(release, old, new):
         ("2.0", "net.set_state_dict(state, include_sublayers=False)", "no-argument"),
         ("2.6", "paddle.vsplit(x, [1, 2])", "lands"),
         ("2.4", "nn.Dropout(*given)", "hidden"),
-        ("2.4", "paddle.uniform([2], **given)", "other-default"),
+        ("2.4", "paddle.amp.GradScaler(**given)", "other-default"),
         (None, "paddle.amp.GradScaler()\npaddle.static.ExecutionStrategy", "unclear"),
     ],
 )
@@ -72,8 +77,8 @@ def test_the_rest_is_reported(release, code, message):
     "code",
     [
         "nn.Dropout(0.5, axis=[0])",
-        "paddle.uniform([2], 'float32', 0)",
-        "paddle.norm(x, axis=-1)",
+        "w.uniform_(0, 1)",
+        "paddle.ones([2]).norm(axis=-1)",
         "nn.functional.interpolate(x, scale_factor=2)",
         "paddle.tensor.transpose(x, [1, 0])",
         "paddle.no_release_has_this(1)",
@@ -88,7 +93,7 @@ def test_a_lookalike_is_left_alone(code):
 
 
 def test_a_target_that_still_reads_the_call_alike_needs_nothing():
-    code = "nn.Dropout(0.5, [0])\npaddle.uniform([2])"
+    code = "nn.Dropout(0.5, [0])\nw.uniform_()"
     assert migrated(code, target="2.6") == (code, [])
 
 

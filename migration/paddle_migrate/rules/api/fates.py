@@ -61,9 +61,11 @@ def new_name(job: Job, path: str) -> str | None:
 
 def row_of_synonym(job: Job, path: str) -> loader.Row | None:
     """The row of a name in fluid that was the very same object, if it needs no other rule."""
-    names = (name for source in having(job, path) for name in index.synonyms(path, source))
+    holder, _, last = path.rpartition(".")
+    names = [name for source in having(job, path) for name in index.synonyms(path, source)]
+    names += (f"{cls}.{last}" for one in having(job, path) for cls in index.synonyms(holder, one))
     row = next(filter(None, (loader.rows().get(api_of(name)) for name in names)), None)
-    return row if row and not (row.old_ir or row.scalar or row.makes_parameters) else None
+    return row if row and not (row.scalar or row.makes_parameters) else None
 
 
 def is_guarded(job: Job, node: ast.AST) -> bool:
@@ -75,11 +77,12 @@ def uses(job: Job) -> Iterator[Use]:
     references = [(node, in_full(job.names.dotted(node) or "")) for node, _ in job.names.references]
     own = {path for node, path in references if isinstance(getattr(node, "ctx", 0), ast.Store)}
     for node, path in references:
-        if is_elsewhere(path) or job.is_discarded(node):
+        if (job.is_2x and is_elsewhere(path)) or job.is_discarded(node):
             continue
         while not having(job, path) and isinstance(node, ast.Attribute):
             if not any(index.find(path, source) for source in job.releases):
                 break
-            node, path = node.value, in_full(job.names.dotted(node.value) or "")
+            node = node.value
+            path = in_full(job.names.dotted(node) or "")
         if (sources := having(job, path)) and path not in own:
             yield Use(node, path, sources)
