@@ -185,6 +185,19 @@ def test_a_file_that_the_first_hop_left_alone_follows_its_project(tmp_path, caps
     assert f"+{STAMP}3.3" in next(f["diff"] for f in files if f["path"].endswith("net.py"))
 
 
+def test_dead_code_of_another_2_x_does_not_make_a_project_1_x(tmp_path, capsys):
+    (tmp_path / "old.py").write_text(
+        "import paddle\n\npaddle.to_tensor(1)\npaddle.compat.to_text\n"
+    )
+    (tmp_path / "new.py").write_text("import paddle\n\npaddle.base.core\n")
+    (tmp_path / "main.py").write_text(f"import new, old\n{ADAM}")
+    main(["fix", str(tmp_path), "--format", "json"])
+    files = json.loads(capsys.readouterr().out)["files"]
+    found = {finding["rule"] for file in files for finding in file["findings"]}
+    assert "optimizer" in found
+    assert "adam-epsilon" not in found
+
+
 def test_the_summary_says_when_code_was_taken_as_current(tmp_path, capsys):
     (tmp_path / "train.py").write_text(STEP)
     assert main(["fix", str(tmp_path), "--language", "en"]) == 0

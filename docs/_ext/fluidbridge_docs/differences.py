@@ -1,4 +1,4 @@
-"""``differences::`` lists what changed since 1.x and 2.x, by subject, each with its recorded example."""
+"""``differences::`` lists what changed between releases, each with its recorded example."""
 
 from docutils import nodes
 from sphinx.application import Sphinx
@@ -50,7 +50,9 @@ class Differences(BilingualDirective):
         shown = [listing(self.say(caption), old.code, "python")]
         shown += self._outputs([old], Text("", ""))
         if difference.plain == difference.before:
-            shown += self._outputs(differences.plains(difference), Text("Unchanged. ", "不作改动，"))
+            shown += self._outputs(
+                differences.plains(difference), Text("Unchanged. ", "不作改动，")
+            )
         elif difference.plain:
             caption = Text("With only the names changed", "只改 API 名称")
             shown.append(listing(self.say(caption), difference.plain, "python"))

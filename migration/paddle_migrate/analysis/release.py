@@ -2,12 +2,13 @@
 
 import ast
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from .. import stamp
 from ..api import evidence
-from ..releases import RELEASES, Release, Releases
+from ..releases import RELEASES, SOURCES, Release, Releases
 from ..text.source import Source
 from . import mode, release_habits, signatures
 from .flow import Flow
@@ -69,10 +70,10 @@ def of_program(files: Sequence[Signs], given: Release | None) -> list[Releases]:
     others = [file for file in files if not file.stamp]
     if stamps and (given is None or given.is_1x) and not any(file.has_fluid for file in others):
         given = min(stamps)  # An earlier run had nothing to change in the others.
-    common = (given,) if given else _common(file.releases for file in others)
+    common = (given,) if given else _common([file.releases for file in others])
     for fits in _of_habits(others):
         common = tuple(filter(fits, common)) or common
-    # If the files contradict each other, each is left to itself.
+    # Other files that contradict each other are each left to themselves.
     return [
         (max(file.stamp, given or file.stamp),) if file.stamp else common or file.releases
         for file in files
@@ -88,8 +89,14 @@ def _of_habits(files: Sequence[Signs]) -> Iterator[Callable[[Release], bool]]:
         yield lambda release: not release.has_new_ir
 
 
-def _common(signs: Iterable[Releases]) -> Releases:
-    return tuple(sorted(set(EVERY).intersection(*signs)))
+def _common(signs: Sequence[Releases]) -> Releases:
+    """Files of 2.x that contradict each other, as dead code may, get what fits most of them."""
+    if found := set(EVERY).intersection(*signs):
+        return tuple(sorted(found))
+    if any(releases[-1].is_1x for releases in signs):
+        return ()
+    votes = Counter(r for releases in signs for r in releases if r.name in SOURCES and not r.is_1x)
+    return tuple(sorted(r for r in votes if votes[r] == max(votes.values())))
 
 
 def _possible(source: Source, names: Names, flow: Flow) -> Releases:
@@ -102,10 +109,10 @@ def _possible(source: Source, names: Names, flow: Flow) -> Releases:
     if any(_starts_unnamed(names, cls) for cls in source.all(ast.ClassDef)):
         found = {release for release in found if not release.layers_take_a_name}
     found = found.intersection(*_taking_the_arguments(source, names, flow))
-    sure = [(node, api) for node, api in names.references if not _is_guarded(source, node)]
+    sure = [(node, api) for node, api in names.references if not is_guarded(source, node)]
     if any(not is_fluid(api) and not OF_1X.match(api) for _, api in sure):
         found = {release for release in found if not release.is_1x} or found
-    found = evidence.narrowed(found, evidence.uses(source, names, _is_guarded))
+    found = evidence.narrowed(found, evidence.uses(source, names, is_guarded))
     return tuple(sorted(found)) or tuple(r for r in EVERY if r.has_fluid)
 
 
@@ -124,7 +131,7 @@ def _taking_the_arguments(source: Source, names: Names, flow: Flow) -> Iterator[
             yield fitting
 
 
-def _is_guarded(source: Source, node: ast.AST) -> bool:
+def is_guarded(source: Source, node: ast.AST) -> bool:
     """Whether it is in code that serves several releases, and may not run on this one."""
     for outer in source.ancestors(node):
         if isinstance(outer, ast.Try) and outer.handlers and len(outer.body) <= 3:

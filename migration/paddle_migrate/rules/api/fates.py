@@ -69,7 +69,7 @@ def row_of_synonym(job: Job, path: str) -> loader.Row | None:
 
 
 def is_guarded(job: Job, node: ast.AST) -> bool:
-    return release._is_guarded(job.source, node)
+    return release.is_guarded(job.source, node)
 
 
 def uses(job: Job) -> Iterator[Use]:

@@ -62,7 +62,7 @@ def _keep_since_2(job: Job, scalars: Scalars, uses: ScalarUses, shown: ShownUses
         }
         _keep_stacks(job, scalars)
         for call in job.names.calls(r"paddle\.static\.data"):
-            sizes = getattr(keyword(call, "shape", 1), "elts", ())
+            sizes = getattr(keyword(call, "shape", 1), "elts", [])
             if len(sizes) == 1 and is_literal(sizes[0], 1):  # It could be fed a number.
                 elements.wrap(job, call, "unchecked", "zero-dim.fed")
         for call in sorted(found, key=job.source.end):
