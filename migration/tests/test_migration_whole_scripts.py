@@ -98,7 +98,6 @@ def test_a_call_reads_as_it_would_be_written(old, new):
         ("fluid-remains.name", "fluid.layers.no_such_layer(x)"),
         ("fluid-remains.name", "getattr(fluid.layers, name)(x, y)"),
         ("lod.pool", "fluid.layers.sequence_pool(x, 'sum')"),
-        ("mapping.lod-input", "def f():\n    fluid.data('x', [None], lod_level=1)"),
         ("mapping.argument", "fluid.layers.reduce_sum(x, axis=1)"),
         ("mapping.signature", "fluid.layers.relu()"),
         ("mapping.activation", "fluid.layers.elementwise_add(x, y, act='sequence_softmax')"),

@@ -35,20 +35,23 @@ class DataFeeder:
         block = (program or paddle.static.default_main_program()).global_block()
         self.inputs = [block.var(var) if isinstance(var, str) else var for var in feed_list]
         self.feed_names = [var.name for var in self.inputs]
-        if any(var.lod_level for var in self.inputs):
-            raise NotImplementedError("This feeder cannot make LoD tensors. Pad the sequences.")
 
     def feed(self, iterable: Any) -> Any:
-        columns = list(zip(*iterable))
+        columns: list[Any] = list(zip(*iterable))
         assert len(columns) == len(self.inputs), f"a sample must hold {self.feed_names}"
         feed, core = {}, paddle.framework.core
         for var, column in zip(self.inputs, columns):
+            lengths = []
+            for _ in range(var.lod_level):
+                lengths.append([len(sequence) for sequence in column])
+                column = [step for sequence in column for step in sequence]
             dtype = str(var.dtype).split(".")[-1].lower().replace("fp", "float")
             array = np.array(column, dtype)
             if array.ndim != len(var.shape) and var.shape.count(-1) < 2:
                 array = array.reshape(var.shape)
             feed[var.name] = (getattr(core, "DenseTensor", None) or core.LoDTensor)()
             feed[var.name].set(array, paddle.CPUPlace())
+            feed[var.name].set_recursive_sequence_lengths(lengths)
         return feed
 
     def feed_parallel(self, iterable: Any, num_places: Any = None) -> Any:
@@ -60,3 +63,14 @@ class DataFeeder:
         if multi_devices and (num_places or 1) > 1:
             raise NotImplementedError("A program now runs on one device, and takes one feed.")
         return lambda: ([feed] if multi_devices else feed for feed in map(self.feed, reader()))
+
+
+def lengths_of_lod(tensor: Any) -> list[list[int]]:
+    """The lengths of a fetched tensor's sequences, at each level."""
+    return [np.diff(offsets).tolist() for offsets in tensor.lod()]
+
+
+def has_valid_lod(tensor: Any) -> bool:
+    """Whether each level of the LoD ends where the next one, or the tensor, does."""
+    counts = [len(offsets) - 1 for offsets in tensor.lod()[1:]] + tensor.shape()[:1]
+    return all(offsets[-1] == count for offsets, count in zip(tensor.lod(), counts))

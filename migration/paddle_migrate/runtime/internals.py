@@ -44,8 +44,3 @@ def print_parameters(main_prog: Any) -> None:
         print(f"{parameter.name:40} {list(parameter.shape)!s:24} {size:12}")
         total += size
     print(f"Total PARAMs: {total}")
-
-
-def lengths_of_lod(tensor: Any) -> list[list[int]]:
-    """The lengths of a fetched tensor's sequences, at each level."""
-    return [np.diff(offsets).tolist() for offsets in tensor.lod()]

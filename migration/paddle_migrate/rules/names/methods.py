@@ -12,6 +12,10 @@ _GONE = {
     "named_sublayers": ("include_sublayers", 1),
     "run": ("return_merged", 8),
 }
+_OF_LOD = {
+    "recursive_sequence_lengths": "lengths_of_lod",
+    "has_valid_recursive_sequence_lengths": "has_valid_lod",
+}
 _TUNING = ("enable_sequential_execution", "remove_unnecessary_lock", "is_distribution")
 
 
@@ -28,10 +32,10 @@ def fix(job: Job) -> None:
     _tensor_members(job)
     if not job.target.has_execution_strategy:
         _drop_settings(job)
-    if job.target.has_dense_tensor and "recursive_sequence_lengths" not in own:
-        for call in job.source.method_calls("recursive_sequence_lengths"):
+    for method in sorted(_OF_LOD.keys() - own) if job.target.has_dense_tensor else ():
+        for call in job.source.method_calls(method):
             with job.attempt(call):
-                _lengths(job, call)
+                _to_helper(job, call, _OF_LOD[method])
 
 
 def _tensor_members(job: Job) -> None:
@@ -51,9 +55,9 @@ def _tensor_members(job: Job) -> None:
                     job.report(use, "method.shape")
 
 
-def _lengths(job: Job, call: ast.Call) -> None:
+def _to_helper(job: Job, call: ast.Call, helper: str) -> None:
     assert isinstance(call.func, ast.Attribute)
-    job.edit.replace(call, f"{job.helper('lengths_of_lod')}(", job.edit.span(call.func.value), ")")
+    job.edit.replace(call, f"{job.helper(helper)}(", job.edit.span(call.func.value), ")")
     job.report(call, "method.changed", name=call.func.attr)
 
 
