@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from ..text.source import Source, is_literal, is_none
-from . import optimizer_uses, order
+from . import optimizer_uses, order, sequences
 from .flow import Flow
 from .names import Names
 from .signatures import is_starred, keyword
@@ -39,6 +39,8 @@ SETS_A_CLIP = "sets-a-clip"
 UNUSUAL_OPTIMIZER = "unusual-optimizer"
 """It may use an optimizer in a way that Paddle's own do not serve."""
 GRADIENTS_OUTLIVE_A_STEP = "gradients-outlive-a-step"
+HAS_SEQUENCES = "has-sequences"
+"""It may make or use a tensor that has a LoD."""
 
 SCHEDULE = r"fluid\.(layers\.\w+_(decay|warmup)|dygraph\.\w+(Decay|Warmup|Plateau))"
 _GRADIENTS = ("gradient", "_grad_ivar", "grad_name", "_grad_name", "grad_var_name", "grad")
@@ -72,6 +74,7 @@ def habits(source: Source, names: Names, flow: Flow) -> frozenset[str]:
         GRADIENTS_OUTLIVE_A_STEP: not all(
             optimizer_uses.clears_next(source, step) for step in source.method_calls("minimize")
         ),
+        HAS_SEQUENCES: sequences.are_used(names),
         UNNAMED_STATE: _has_unnamed_state(names),
         SPELLS_STATE_KEYS: "Optimizer_" in source.code and bool(_OLD_KEY.search(source.code)),
         TESTS_FOR_BATCH_NORM: any(

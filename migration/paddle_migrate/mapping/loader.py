@@ -59,6 +59,8 @@ class Row:
     base: str | None = None
     advice: str | None = None
     scalar: str | None = None
+    lod: str | None = None
+    """What fluid did with the LoD of the input, where the form does not: see ``rules.sequences``."""
     old_ir: bool = False
     makes_parameters: bool = False
     not_run: tuple[str, ...] = ()

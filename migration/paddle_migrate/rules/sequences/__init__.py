@@ -1,0 +1,1 @@
+"""LoD sequences."""
