@@ -33,7 +33,7 @@ def count_empty_runs(program: Any, name: str, step: int) -> None:
             ran = (
                 args[0] if args else kwargs.get("program")
             ) or paddle.static.default_main_program()
-            if getattr(ran, "_program", ran) is program:
+            if ran is program:  # Nor did 1.x count it for a compiled program.
                 scope = kwargs.get("scope") or paddle.static.global_scope()
                 counter = scope.find_var(name).get_tensor()
                 counter.set(np.array(counter) + step, paddle.CPUPlace())
