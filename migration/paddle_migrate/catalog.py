@@ -20,6 +20,7 @@ _FAMILIES = (
     "scalars",
     "names",
     "environment",
+    "sequences",
     "by_hand",
 )
 

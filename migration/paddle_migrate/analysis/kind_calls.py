@@ -150,7 +150,7 @@ def of_method(name: str, call: ast.Call, flow: Flow, owner: Term, term_of: TermO
         case "numpy":
             return exactly(FETCHED)
         case "eval" if not call.args:  # A metric's, of the values that were fetched for it.
-            return exactly(FETCHED)
+            return either(exactly(FETCHED), inside(None, exactly(FETCHED)))
         case "run" if keyword(call, "fetch_list", 2):
             return inside(None, exactly(FETCHED))
         case "create_parameter" | "add_parameter":

@@ -9,6 +9,7 @@ from .modes import data_parallel, guard, seeds, set_up, static_variables, train_
 from .names import calls, lookups, methods, namespaces
 from .optimizers import constructors, optimizer_classes, raw_gradients
 from .scalars import attributes, integers, sharing, truth, zero_dim
+from .sequences import loops
 
 RULES = (
     set_up.fix,
@@ -38,6 +39,7 @@ RULES = (
     data_parallel.fix,
     seeds.fix,
     static_variables.fix,
+    loops.fix,
     lookups.fix,
     namespaces.fix,
     sparse.fix,

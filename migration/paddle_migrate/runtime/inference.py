@@ -84,7 +84,7 @@ def copy_operator(op: Any) -> Tensor | None:
     out = op.block._var_recursive(op.output_arg_names[0])
     if out.shape != (1,):
         return None
-    scalar = op.block.create_var(dtype=out.dtype, shape=[1])
+    scalar = op.block.create_var(name=f"{out.name}.scalar", dtype=out.dtype, shape=[1])
     twin._rename_output(out.name, scalar.name)
     return paddle.reshape(scalar, [1])
 

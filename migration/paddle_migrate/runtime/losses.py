@@ -9,7 +9,7 @@ import paddle
 from paddle import Tensor
 
 from .maths import without_gradient
-from .operators import constant_operator, parameter_maker
+from .operators import parameter_maker
 
 
 def cross_entropy_of_probs(
@@ -139,28 +139,6 @@ def loss_to_centers(
         counts = paddle.unsqueeze(paddle.sum(chosen, axis=0), 1) + 1
         paddle.assign(without_gradient(centers + pull / counts * alpha), centers)
     return paddle.sum(gaps * gaps, axis=1, keepdim=True) * 0.5
-
-
-def count_chunks(
-    input: Tensor,
-    label: Tensor,
-    chunk_scheme: str,
-    num_chunk_types: int,
-    excluded_chunk_types: Any = None,
-    seq_length: Tensor | None = None,
-) -> Any:
-    """Precision, recall and F1, and the numbers of predicted, labelled and matching chunks."""
-    outputs = dict.fromkeys(("Precision", "Recall", "F1-Score"), "float32")
-    outputs.update((f"Num{kind}Chunks", "int64") for kind in ("Infer", "Label", "Correct"))
-    results = constant_operator(
-        "chunk_eval",
-        {"Inference": input, "Label": label, "SeqLength": seq_length},
-        outputs,
-        num_chunk_types=num_chunk_types,
-        chunk_scheme=chunk_scheme,
-        excluded_chunk_types=excluded_chunk_types or [],
-    )
-    return tuple(paddle.reshape(result, [1]) for result in results)
 
 
 def with_one_dim(layer: Any) -> Any:

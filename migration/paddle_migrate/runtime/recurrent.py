@@ -8,6 +8,7 @@ from typing import Any
 import paddle
 from paddle import Tensor
 
+from .loops import use_old_loops
 from .nesting import flatten_nested
 from .operators import parameter_maker
 from .tensors import mask_of_lengths, size_along
@@ -215,6 +216,7 @@ def run_cell(
     **kwargs: Any,
 ) -> Any:
     """A cell's outputs at every step, and its last states."""
+    use_old_loops()
     loop = paddle.nn.RNN(cell, is_reverse, time_major)
     return loop(inputs, initial_states, sequence_length, **kwargs)
 
