@@ -195,3 +195,8 @@ def test_a_backward_pass_that_a_hook_starts_is_no_loss(command):
     pythons = "--old-python", python("3.3.1"), "--new-python", python("3.3.1")
     said = command("compare", "hooked.py", "hooked.py", *pythons, "--steps", 1, "--format", "json")
     assert column(json.loads(said[1]), "new", "loss") == [4.0]
+
+
+def test_sequences_from_a_loader_are_compared_with_their_lengths(compare):
+    result = compare("sequences 2.6.2", "sequences 2.6.2 other-lengths")
+    assert (result["first_step"], ids(result["reasons"])[0]) == (2, "data")

@@ -37,6 +37,8 @@ class Contents(NamedTuple):
     inputs: list[str]
     # Pairs of a kind and a name, for the journal.
     chance: list[tuple[str, str]]
+    # Whether an input or a loss may have a LoD, which Executor.run refuses to turn into an array.
+    has_lod: bool = False
 
 
 def is_new_ir(thing: Any) -> bool:
@@ -98,9 +100,8 @@ def _read_old(program: Any, taps: list[Tap]) -> Contents:
         for operator in program.global_block().ops
         if operator.type == "read"
         for name in operator.output_arg_names
-        # Executor.run refuses to turn a sequence into an array.
-        if not program.global_block().var(name).lod_level
     ]
+    losses = [tap.loss for tap in taps if isinstance(tap.loss, str) and tap.loss in written]
     chance = [
         found
         for op in operators
@@ -116,6 +117,7 @@ def _read_old(program: Any, taps: list[Tap]) -> Contents:
         [tap for tap in taps if isinstance(tap.applied, str) and tap.applied in written],
         inputs,
         chance,
+        any(program.global_block().var(name).lod_level for name in (*inputs, *losses)),
     )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import itertools
 from typing import Any, Iterator
 
@@ -22,7 +23,10 @@ from .programs import Contents, Tap
 from .weights import Movement, Weight, Weights
 
 # The leading parameters of Executor.run, which are the same in every release.
-_RUN = ("program", "feed", "fetch_list", "feed_var_name", "fetch_var_name", "scope")
+_RUN = (
+    *("program", "feed", "fetch_list", "feed_var_name", "fetch_var_name", "scope"),
+    "return_numpy",
+)
 
 
 def _key(fetch: Any) -> Any:
@@ -60,17 +64,24 @@ class _Fetches:
         self._results = dict(zip(self._keys, results or ()))
         return results and results[: self._own]
 
-    def __getitem__(self, fetch: Any) -> Any:
+    def parts(self, fetch: Any) -> list[Any]:
+        """As Paddle returned it: one for each device, or one for all."""
         result = self._results[_key(fetch)]
-        if isinstance(result, list):
-            return np.concatenate([np.atleast_1d(np.array(part)) for part in result])
-        return np.array(result)
+        return result if isinstance(result, list) else [result]
+
+    def __getitem__(self, fetch: Any) -> Any:
+        return np.concatenate([np.atleast_1d(np.array(part)) for part in self.parts(fetch)])
+
+
+def _offsets(value: Any) -> list[Any]:
+    """The same rows, cut into other sequences, are other data."""
+    return [np.array(level) for level in value.lod()] if hasattr(value, "lod") else []
 
 
 def _fed_arrays(feed: Any) -> Iterator[Any]:
     for part in feed if isinstance(feed, (list, tuple)) else [feed]:
         for value in part.values() if isinstance(part, dict) else ():
-            yield np.array(value)
+            yield from (np.array(value), *_offsets(value))
 
 
 class Static:
@@ -194,15 +205,14 @@ class Static:
             movement = Movement(weights)
             wanted = [part for tap in contents.taps for part in (tap.loss, tap.raw, tap.applied)]
             fetches = _Fetches(given.get("fetch_list"), wanted + contents.inputs)
-        if len(args) > 2:
-            args = (*args[:2], fetches.all, *args[3:])
-        else:
-            kwargs["fetch_list"] = fetches.all
-        results = original(executor, *args, **kwargs)
+        converts = contents.has_lod and given.get("return_numpy", True)
+        changed = {"fetch_list": fetches.all, **({"return_numpy": False} if converts else {})}
+        args = (*(changed.pop(name, arg) for name, arg in zip(_RUN, args)), *args[len(_RUN) :])
+        results = original(executor, *args, **{**kwargs, **changed})
         with self.journal.observing():
             own = fetches.take(results)
             self.record(contents, weights, fetches, movement)
-        return own
+        return copy.deepcopy(core("executor.as_numpy")(list(own or ()))) if converts else own
 
     def record(
         self, contents: Contents, weights: list[Weight], fetches: _Fetches, movement: Movement
@@ -211,7 +221,8 @@ class Static:
             return None if tap is None else float(np.sqrt(np.mean(fetches[tap], dtype=np.float64)))
 
         for name in contents.inputs:
-            self.journal.fed(fetches[name])
+            for array in (fetches[name], *_offsets(fetches.parts(name)[0])):
+                self.journal.fed(array)
         losses = {_key(tap.loss): tap.loss for tap in contents.taps if tap.loss is not None}
         # A data-parallel run gives one loss for each device.
         values = [float(np.mean(fetches[loss], dtype=np.float64)) for loss in losses.values()]
