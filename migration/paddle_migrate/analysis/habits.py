@@ -39,6 +39,8 @@ SETS_A_CLIP = "sets-a-clip"
 UNUSUAL_OPTIMIZER = "unusual-optimizer"
 """It may use an optimizer in a way that Paddle's own do not serve."""
 GRADIENTS_OUTLIVE_A_STEP = "gradients-outlive-a-step"
+SPARSE_TABLES = "sparse-tables"
+"""It may make an embedding of a static graph whose gradient is sparse."""
 HAS_SEQUENCES = "has-sequences"
 """It may make or use a tensor that has a LoD."""
 
@@ -74,6 +76,7 @@ def habits(source: Source, names: Names, flow: Flow) -> frozenset[str]:
         GRADIENTS_OUTLIVE_A_STEP: not all(
             optimizer_uses.clears_next(source, step) for step in source.method_calls("minimize")
         ),
+        SPARSE_TABLES: sequences.has_sparse_table(names),
         HAS_SEQUENCES: sequences.are_used(names),
         UNNAMED_STATE: _has_unnamed_state(names),
         SPELLS_STATE_KEYS: "Optimizer_" in source.code and bool(_OLD_KEY.search(source.code)),

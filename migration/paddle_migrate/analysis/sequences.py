@@ -1,4 +1,4 @@
-"""Whether a file deals in LoD sequences."""
+"""Whether a file deals in LoD sequences, and in the sparse embeddings that go with them."""
 
 import ast
 import re
@@ -27,6 +27,11 @@ def are_used(names: Names) -> bool:
         for api, argument in _INPUTS.items()
         for call in names.calls(api)
     )
+
+
+def has_sparse_table(names: Names) -> bool:
+    flags = (keyword(call, "is_sparse", 2) for call in names.calls(r"fluid\.(layers\.)?embedding"))
+    return any(flag and not is_literal(flag, False) for flag in flags)
 
 
 def _may_have_levels(given: ast.expr | None) -> bool:

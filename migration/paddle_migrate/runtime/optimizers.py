@@ -34,6 +34,11 @@ def has_rows(gradient: Tensor) -> bool:
     return bool(gradient.type == getattr(gradient.type, "SELECTED_ROWS", None))
 
 
+def as_dense(gradient: Tensor, parameter: Tensor) -> Tensor:
+    """A sparse gradient, with zeros for the rows that it lacks."""
+    return paddle.add_n([paddle.zeros_like(parameter), gradient])
+
+
 class FluidOptimizer(SavedState):
     """Paddle 1.8's optimizer: its rate is a number, a tensor, or a schedule that it advances."""
 
@@ -201,7 +206,12 @@ class AdamOptimizer(FluidOptimizer, paddle.optimizer.Adam):
             is_ahead = not is_dense and paddle.get_device() == "cpu"  # That kernel counts from 2.
             self._correction = paddle.sqrt(1 - (following if is_ahead else power))
             paddle.assign(power * 0, power)
-        update = super()._append_optimize_op(block, param_and_grad)
+            if is_ahead and find and not self._lazy_mode:
+                # It also reads past the end of its rows, which from 2.6 moves others at random.
+                first = find("beta1_pow_acc", parameter)
+                self._correction *= (1 - first) / (1 - first * self._beta1)
+                gradient = as_dense(gradient, parameter)
+        update = super()._append_optimize_op(block, (parameter, gradient))
         if self._correction is not None:
             paddle.assign(following, power)
         self._epsilon, self._correction = epsilon, None
