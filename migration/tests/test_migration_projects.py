@@ -18,7 +18,7 @@ from proof.examples import numbers
 
 FLUID = "import paddle.fluid as fluid\n"
 HELPED = FLUID + "def f(act):\n    return fluid.dygraph.Linear(2, 2, act=act)\n"
-LEFT = "fluid.layers.sequence_pool(x, 'sum')"
+LEFT = "fluid.layers.ssd_loss(x)"
 STARTS = [(project, start) for project in proof.projects() for start in project.starts]
 IDS = [f"{project.name} {start}" for project, start in STARTS]
 each_start = pytest.mark.parametrize(("project", "start"), STARTS, ids=IDS)
@@ -178,24 +178,24 @@ def test_the_set_up_loads_paddle_no_sooner_than_the_script_did(fix):
     [
         f"{FLUID}def f(x):\n    return {LEFT}\n",
         f"import paddle.fluid\ndef f(x):\n    return paddle.{LEFT}\n",
-        "from paddle.fluid.layers import sequence_pool\ndef f(x):\n    sequence_pool(x, 'sum')\n",
-        "from paddle.fluid.layers import *\ndef f(x):\n    sequence_pool(x, 'sum')\n",
+        "from paddle.fluid.layers import ssd_loss\ndef f(x):\n    ssd_loss(x)\n",
+        "from paddle.fluid.layers import *\ndef f(x):\n    ssd_loss(x)\n",
         f"def f(x):\n    import paddle.fluid as fluid\n    return {LEFT}\n",
-        f"{FLUID}class f(fluid.layers.sequence_pool):\n    def __init__(self, x): ...\n",
-        f"{FLUID}@fluid.layers.sequence_pool(1)\ndef f(x): ...\n",
-        f"{FLUID}def f(x):\n    return isinstance(x, fluid.layers.sequence_pool)\n",
-        f"{FLUID}def f(x):\n    return x == fluid.layers.sequence_pool\n",
+        f"{FLUID}class f(fluid.layers.ssd_loss):\n    def __init__(self, x): ...\n",
+        f"{FLUID}@fluid.layers.ssd_loss(1)\ndef f(x): ...\n",
+        f"{FLUID}def f(x):\n    return isinstance(x, fluid.layers.ssd_loss)\n",
+        f"{FLUID}def f(x):\n    return x == fluid.layers.ssd_loss\n",
     ],
 )
 @pytest.mark.parametrize("others", [{}, {"other.py": HELPED}], ids=["alone", "project"])
 def test_a_name_that_is_left_fails_only_when_its_line_runs(fix, code, others):
-    advice = next(f["message"] for f in fix({"m.py": code, **others}) if f["rule"] == "lod")
+    advice = next(f["message"] for f in fix({"m.py": code, **others}) if f["rule"] == "detection")
     done = python("import m", "print('imported')", "m.f(1)")
     assert done.stdout == "imported\n"
-    assert "NotImplementedError: paddle.fluid.layers.sequence_pool" in done.stderr
+    assert "NotImplementedError: paddle.fluid.layers.ssd_loss" in done.stderr
     assert advice[-40:] in done.stderr
     once = read("m.py")
-    assert "lod" in {finding["rule"] for finding in fix({})}
+    assert "detection" in {finding["rule"] for finding in fix({})}
     assert read("m.py") == once
 
 
@@ -245,10 +245,10 @@ def test_a_later_run_adds_to_the_module_and_keeps_the_users_edits(fix):
     fix({"b.py": f"{FLUID}def f(x):\n    {LEFT}\n"})
     assert "def with_act" in read("fluid_compat.py")
     edited = read("fluid_compat.py").replace("def with_act", "# Mine.\ndef with_act")
-    more = f"{FLUID}def f(x):\n    fluid.dygraph.no_grad(x)\n    fluid.layers.dynamic_gru(x)\n"
+    more = f"{FLUID}def f(x):\n    fluid.dygraph.no_grad(x)\n    fluid.layers.lstm(x)\n"
     fix({"fluid_compat.py": edited, "c.py": more})
     assert read("fluid_compat.py").startswith(edited)
-    assert "reset gate" in python("import c", "c.f(1)").stderr
+    assert "LSTMCell" in python("import c", "c.f(1)").stderr
     grown = read("fluid_compat.py")
     fix({})
     assert read("fluid_compat.py") == grown
@@ -262,18 +262,15 @@ def test_a_users_file_of_that_name_is_never_touched(fix):
 
 def test_an_entry_gets_only_what_it_can_reach_and_the_surest_first(fix):
     def function(name, api, indent=""):
-        return f"{indent}def {name}(x):\n{indent}    fluid.layers.sequence_{api}(x)\n"
+        return f"{indent}def {name}(x):\n{indent}    fluid.layers.{api}_target_assign(x)\n"
 
-    library = FLUID + function("maybe", "conv") + function("always", "pool")
-    library += function("never", "pad") + "class Net:\n" + function("unused", "mask", "    ")
+    library = FLUID + function("maybe", "retinanet") + function("always", "rpn")
+    library += function("never", "rpn") + "class Net:\n" + function("unused", "rpn", "    ")
     main = "import lib\nif __name__ == '__main__':\n    lib.always(lib.Net())\n    if x:\n        lib.maybe(1)\n"
     files = {"lib.py": library, "main.py": main, "other.py": FLUID + LEFT + "\n"}
     left = [f for f in fix(files, "--entry", "main.py") if f["kind"] == "manual"]
     ordered = sorted(left, key=lambda finding: finding["distance"])
-    assert [re.search(r"sequence_\w+", f["message"])[0] for f in ordered] == [
-        "sequence_pool",
-        "sequence_conv",
-    ]
+    assert [re.search(r"(\w+)_target", f["message"])[1] for f in ordered] == ["rpn", "retinanet"]
 
 
 def test_a_value_made_from_itself_is_no_recursion():
@@ -349,7 +346,7 @@ def test_the_work_grows_with_the_number_of_files(tmp_path):
 
 
 def test_a_registry_can_look_a_name_that_is_left_up_again(fix):
-    code = "import sys\nop = fluid.layers.sequence_pool\nsame = getattr(sys.modules[op.__module__], op.__name__)\n"
+    code = "import sys\nop = fluid.layers.ssd_loss\nsame = getattr(sys.modules[op.__module__], op.__name__)\n"
     fix({"m.py": FLUID + code, "n.py": ""})
     done = python("import m", "print('imported')", "m.same(1)")
     assert (done.stdout, "NotImplementedError" in done.stderr) == ("imported\n", True)

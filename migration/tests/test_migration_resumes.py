@@ -65,9 +65,7 @@ def test_what_another_file_does_decides_the_batch_norm(tmp_path, other, new):
     ],
 )
 def test_only_what_may_be_a_layer_is_loaded_strictly(code, is_wrapped):
-    once = migrate(
-        f"import paddle.fluid as fluid\n{code}\nfluid.layers.sequence_pool(x)\n", "1.8"
-    ).text
+    once = migrate(f"import paddle.fluid as fluid\n{code}\nfluid.layers.ssd_loss(x)\n", "1.8").text
     assert ("strictly(" in once) == is_wrapped
     assert migrate(once, "1.8").text == once
 

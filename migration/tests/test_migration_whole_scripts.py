@@ -97,17 +97,16 @@ def test_a_call_reads_as_it_would_be_written(old, new):
     [
         ("fluid-remains.name", "fluid.layers.no_such_layer(x)"),
         ("fluid-remains.name", "getattr(fluid.layers, name)(x, y)"),
-        ("lod.pool", "fluid.layers.sequence_pool(x, 'sum')"),
+        ("lod.other", "fluid.contrib.layers.var_conv_2d(x)"),
         ("mapping.argument", "fluid.layers.reduce_sum(x, axis=1)"),
         ("mapping.signature", "fluid.layers.relu()"),
-        ("mapping.activation", "fluid.layers.elementwise_add(x, y, act='sequence_softmax')"),
+        ("mapping.activation", "fluid.layers.elementwise_add(x, y, act='log_softmax')"),
         ("mapping.order", "fluid.layers.elementwise_sub(y=draw(), x=draw())"),
         ("mapping.indirect", "class Mine(fluid.dygraph.PRelu): ..."),
         ("mapping.name-scope", "fluid.dygraph.Conv2D(self.full_name(), 3, 3)"),
         ("mapping.name-scope", "n = 'p'\nfluid.dygraph.Pool2D(n, pool_size=2)"),
         ("mapping.name-scope", "fluid.dygraph.PRelu('prelu', 'all')"),
         ("mapping.fc", "fluid.dygraph.FC('fc', 3)"),
-        ("control-flow.rnn", "fluid.layers.DynamicRNN()"),
     ],
 )
 def test_what_cannot_be_kept_is_left_and_reported(key, code):
@@ -202,7 +201,7 @@ def test_a_helper_yields_its_name_to_the_users_own():
 
 
 def test_a_second_run_leaves_a_file_that_still_has_stand_ins():
-    code = "def f(x):\n    y = fluid.layers.sequence_unpad(x, n)\n    z = fluid.layers.fc(y, 2)\n"
+    code = "def f(x):\n    y = fluid.layers.ssd_loss(x, n)\n    z = fluid.layers.fc(y, 2)\n"
     once = run(code + "    w = y * z\n    y.stop_gradient = True\n").text
     assert "Removed(" in once
     assert migrate(once).text == once

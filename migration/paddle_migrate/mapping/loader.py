@@ -60,7 +60,7 @@ class Row:
     advice: str | None = None
     scalar: str | None = None
     lod: str | None = None
-    """What fluid did with the LoD of the input, where the form does not: see ``rules.sequences``."""
+    """What fluid did with the input's LoD, if the form does not: "kept", "by-row" or "dropped"."""
     old_ir: bool = False
     makes_parameters: bool = False
     not_run: tuple[str, ...] = ()

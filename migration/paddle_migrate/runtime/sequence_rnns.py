@@ -70,4 +70,8 @@ def dynamic_gru(
         "activation": candidate_activation,
     }
     outputs = "Hidden BatchGate BatchResetHiddenPrev BatchHidden"
-    return run_recurrence(helper, inputs, outputs, attrs)[0]
+    if size >= 8 or hasattr(paddle, "_C_ops"):
+        return run_recurrence(helper, inputs, outputs, attrs)[0]
+    # At these sizes, the float32 kernel of 2.0 crashes or gives wrong numbers.
+    inputs = {name: paddle.cast(t, "float64") for name, t in inputs.items() if t is not None}
+    return paddle.cast(run_recurrence(helper, inputs, outputs, attrs)[0], input.dtype)

@@ -14,13 +14,16 @@ from .tensors import size_along
 
 
 def row_numbers(x: Tensor) -> Tensor:
-    """0, 1, 2 and so on, one for each row of x."""
-    return paddle.cumsum(paddle.ones([size_along(x, 0)], "int64")) - 1
+    """0, 1, 2 and so on, for the rows of x. A LoD input may have more than it declares."""
+    count = paddle.cast(paddle.shape(x)[:1], "int32")
+    count.stop_gradient = True
+    return paddle.cumsum(paddle.ones([count], "int64")) - 1
 
 
 def sequence_layout(x: Tensor) -> Any:
     """The first row and the length of each sequence, and the sequence of each row."""
-    ones = without_gradient(lod_reset(paddle.ones([size_along(x, 0), 1], "float32"), x))
+    ones = paddle.ones_like(paddle.unsqueeze(row_numbers(x), 1), "float32")
+    ones = without_gradient(lod_reset(ones, x))
     lengths = paddle.cast(without_lod(sequence_pool(ones, "sum")), "int64")
     owners = sequence_expand(paddle.unsqueeze(row_numbers(lengths), 1), ones)
     lengths, owners = paddle.reshape(lengths, [-1]), paddle.reshape(owners, [-1])

@@ -99,4 +99,6 @@ def im2sequence(
     attrs = {key: np.resize(sizes, 2).tolist() for key, sizes in pairs.items()}
     attrs["paddings"] = np.resize(padding, 4).tolist()
     inputs = {"X": input, "Y": input_image_size}
-    return run_operator("im2sequence", inputs, {"Out": input.dtype}, **attrs)[0]
+    (patches,) = run_operator("im2sequence", inputs, {"Out": input.dtype}, **attrs)
+    patches.desc.set_lod_level(1)  # Paddle 3 does not declare it.
+    return patches

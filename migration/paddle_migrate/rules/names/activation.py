@@ -25,13 +25,14 @@ FUNCTIONS = {
         for name in ("hard_swish", "tanh_shrink", "softshrink", "selu")
     },
     "hard_shrink": "hard_shrink_1x({})",
+    "sequence_softmax": "sequence_softmax({})",
     "thresholded_relu": "paddle.nn.functional.thresholded_relu({})",
     **{
         name: f"paddle.{name}({{}})"
         for name in ("stanh", "sin", "cos", "atan", "erf", "rsqrt", "reciprocal", "floor", "ceil")
     },
 }
-_CHANGED = ("leaky_relu", "soft_relu", "hard_shrink")
+_CHANGED = ("leaky_relu", "soft_relu", "hard_shrink", "sequence_softmax")
 
 
 def _function(job: Job, act: ast.expr) -> tuple[str, str] | None:

@@ -11,6 +11,7 @@ from ...mapping.loader import Form, Row
 from ...module import Module
 from ...project.plan import Plan
 from ...text.source import Source
+from ..sequences import lod_flow
 from . import row_call
 
 
@@ -26,13 +27,13 @@ def rewrite(job: Job, node: ast.expr, row: Row) -> None:
         return job.edit.replace(node, job.helper(row.base))
     form = unconditional(job, row)
     if form and (new := form.new if form.is_name else _same_function(row, form)):
-        job.edit.replace(node, row_call.defined(job, new))
+        job.edit.replace(node, lod_flow.of_mention(job, row, row_call.defined(job, new)))
         if form.note:
             job.report(node, form.message, api=row.name)
     elif tested or isinstance(parent, ast.ClassDef | ast.Attribute):
         raise Unsure("mapping.indirect", api=row.name)
     else:
-        job.edit.replace(node, wrapper(job, node, row))
+        job.edit.replace(node, lod_flow.of_mention(job, row, wrapper(job, node, row)))
 
 
 def is_derived_from(job: Job, node: ast.expr) -> bool:

@@ -41,16 +41,16 @@ def rewrite(job: Job, call: ast.Call, row: Row) -> None:
         job.report(call, "mapping.frozen-norm", api=row.name)
     numbers.convert(site)
     if form.is_name:
-        job.edit.rename(call, lod_flow.of_callee(job, call, row, defined(job, form.new)))
+        job.edit.rename(call, lod_flow.of_callee(site, defined(job, form.new)))
         if act and form.new.startswith("paddle.") and activation.may_have_changed(job, act):
             _take_out(site, act)
     else:
-        pieces = templates.fill(site, lod_flow.of_template(job, call, row, form))
+        pieces = templates.fill(site, lod_flow.of_template(site, form))
         if act and not is_none(act) and "act" not in names_in(form.template):
             wrap = activation.of_layer if row.cls else activation.of_tensor
             pieces = wrap(job, call, pieces, act)
         job.edit.replace(call, *pieces)
-    lod_flow.drop_from_result(job, call, row)
+    lod_flow.finish(site)
     if form.note:
         job.report(call, form.message, api=row.name)
 

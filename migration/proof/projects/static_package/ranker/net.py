@@ -20,5 +20,5 @@ def build_loss(x, y, options):
     hidden = ACTIVATIONS[options["act"]](layers.fc(x, 5, param_attr=weights(4, 5)))
     if options["pool"]:
         fleet.init()
-        hidden = layers.sequence_pool(hidden, "sum")
+        hidden = layers.lstm(hidden, None, None, 4, 5, 1)[0]
     return layers.mse_loss(layers.fc(hidden, 1, param_attr=weights(5, 1)), y)
