@@ -21,6 +21,7 @@ _FAMILIES = (
     "names",
     "api",
     "environment",
+    "sequences",
     "by_hand",
 )
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from ..text.source import Source, is_literal, is_none
-from . import optimizer_uses, order
+from . import optimizer_uses, order, sequences
 from .flow import Flow
 from .names import Names
 from .signatures import is_starred, keyword
@@ -47,6 +47,10 @@ USES_FLOAT64 = "uses-float64"
 SCALES_RATES = "scales-rates"
 """It gives a ``ParamAttr`` a learning rate."""
 FREEZES_BY_ATTR = "freezes-by-attr"
+SPARSE_TABLES = "sparse-tables"
+"""It may make an embedding of a static graph whose gradient is sparse."""
+HAS_SEQUENCES = "has-sequences"
+"""It may make or use a tensor that has a LoD."""
 
 SCHEDULE = r"fluid\.(layers\.\w+_(decay|warmup)|dygraph\.\w+(Decay|Warmup|Plateau))"
 _GRADIENTS = ("gradient", "_grad_ivar", "grad_name", "_grad_name", "grad_var_name", "grad")
@@ -90,6 +94,8 @@ def habits(source: Source, names: Names, flow: Flow) -> frozenset[str]:
         USES_FLOAT64: "float64" in source.code,
         SCALES_RATES: any(keyword(call, "learning_rate", 2) for call in attrs),
         FREEZES_BY_ATTR: any(keyword(call, "trainable", 4) for call in attrs),
+        SPARSE_TABLES: sequences.has_sparse_table(names),
+        HAS_SEQUENCES: sequences.are_used(names),
         UNNAMED_STATE: _has_unnamed_state(names),
         SPELLS_STATE_KEYS: "Optimizer_" in source.code and bool(_OLD_KEY.search(source.code)),
         TESTS_FOR_BATCH_NORM: any(
