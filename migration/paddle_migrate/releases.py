@@ -86,6 +86,36 @@ class Release:
     truncates_at_given_bounds: bool = False
     """``TruncatedNormal`` cuts off at ``a`` and ``b``, and not at two standard deviations."""
     refuses_zero_fans: bool = False
+    divide_gives_floats: bool = False
+    """``paddle.divide`` of two integer tensors does."""
+    accumulates_to_int64: bool = False
+    """``cumsum`` of int32 does."""
+    exponentiates_to_floats: bool = False
+    """``exp`` of integers does."""
+    has_matrix_norms: bool = False
+    """``norm`` over two axes gives one, and not the norm of the elements."""
+    dot_drops_its_axis: bool = False
+    indices_are_flat: bool = False
+    """``nonzero(as_tuple=True)`` gives vectors, and not columns."""
+    ranges_follow_bounds: bool = False
+    """``arange`` of floats gives floats."""
+    fills_with_booleans: bool = False
+    assigns_doubles: bool = False
+    """``assign`` leaves an array of float64 its type."""
+    remainder_has_gradient: bool = False
+    gathers_along_any_axis: bool = False
+    """On a CPU, the gradient of ``gather`` is right for an axis other than 0."""
+    uniform_starts_at_zero: bool = False
+    """By default."""
+    mean_skips_label_minus_100: bool = False
+    """The mean of a cross entropy is over the other labels, if -100 is the ignored one."""
+    mean_skips_negative_labels: bool = True
+    """The same for any other negative ``ignore_index``."""
+    weighs_positives: str = "the loss"
+    """What ``pos_weight`` multiplies in binary cross entropy."""
+    entropy_drops_its_axis: bool = False
+    """That of ``Categorical``."""
+    elu_takes_any_alpha: bool = False
     mistakes_zero_logits: bool = False
     """The gradient of binary cross entropy is wrong where a logit is exactly 0."""
     has_eager_engine: bool = False
@@ -138,6 +168,7 @@ _2_1 = replace(
     grad_is_a_tensor=True,
     momentum_respects_own_decay=True,
     scatter_hides_replaced_rows=True,
+    elu_takes_any_alpha=True,
 )
 _2_2 = replace(
     _2_1,
@@ -151,6 +182,7 @@ _2_3 = replace(
     version="2.3.2",
     divides_integers_exactly=True,
     sequential_goes_by_position=True,
+    entropy_drops_its_axis=True,
 )
 _2_4 = replace(
     _2_3,
@@ -158,6 +190,7 @@ _2_4 = replace(
     version="2.4.2",
     has_eager_engine=True,
     clips_sparse_by_value=False,
+    mean_skips_negative_labels=False,
 )
 _2_5 = replace(
     _2_4,
@@ -167,6 +200,10 @@ _2_5 = replace(
     has_zero_dim=True,
     floors_quotients=True,
     clips_sparse_by_norm=True,
+    dot_drops_its_axis=True,
+    ranges_follow_bounds=True,
+    mean_skips_label_minus_100=True,
+    mean_skips_negative_labels=True,
 )
 _2_6 = replace(
     _2_5,
@@ -180,6 +217,8 @@ _2_6 = replace(
     has_new_python=True,
     clips_in_place=("static",),
     spreads_stop_gradient=True,
+    exponentiates_to_floats=True,
+    weighs_positives="a part of the positive term",
 )
 _3_0 = replace(
     _2_6,
@@ -191,12 +230,18 @@ _3_0 = replace(
     casts_are_views=True,
     refuses_mixed_types=True,
     shapes_are_int64=True,
-    misreads_short_shapes=True,
     fc_has_second_derivative=False,
-    group_norm_drops_parameters=True,
     truncates_at_given_bounds=True,
     refuses_zero_fans=True,
     mistakes_zero_logits=True,
+    has_matrix_norms=True,
+    divide_gives_floats=True,
+    fills_with_booleans=True,
+    assigns_doubles=True,
+    remainder_has_gradient=True,
+    mean_skips_label_minus_100=False,
+    mean_skips_negative_labels=False,
+    weighs_positives="the positive term",
     clips_in_place=("static", "dygraph"),
     initializers_read_program_seed=False,
 )
@@ -207,9 +252,18 @@ _3_1 = replace(
     splits_gradient_of_ties=True,
     passes_gradient_at_bounds=True,
     rounds_half_to_even=True,
+    indices_are_flat=True,
+    gathers_along_any_axis=True,
 )
-_3_2 = replace(_3_1, name="3.2", version="3.2.2")
-_3_3 = replace(_3_2, name="3.3", version="3.3.1")
+_3_2 = replace(_3_1, name="3.2", version="3.2.2", accumulates_to_int64=True)
+_3_3 = replace(
+    _3_2,
+    name="3.3",
+    version="3.3.1",
+    misreads_short_shapes=True,
+    group_norm_drops_parameters=True,
+    uniform_starts_at_zero=True,
+)
 
 _1X = _1_5, _1_6, _1_7, _1_8
 _2X = _2_0, _2_1, _2_2, _2_3, _2_4, _2_5, _2_6

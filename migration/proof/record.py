@@ -9,17 +9,18 @@ import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import chain
 
 from paddle_conform.errors import CannotRun
 from paddle_conform.model import Json
 from paddle_conform.recording import script_runs
 from paddle_migrate.mapping.loader import Table, tables
 
-from . import RECORDINGS, differences, examples, resumes, rows, signatures, whole_projects
+from . import RECORDINGS, differences, examples, resumes, routes, rows, signatures, whole_projects
 from .generated import quick
 from .sweep import quick as quick_sweep
 
-EXAMPLES = "examples"
+EXAMPLES, ROUTES = "examples", "routes"
 
 
 def _examples(
@@ -43,7 +44,7 @@ def _examples(
 
 def _table(table: Table, afresh: bool) -> list[str]:
     cases = rows.cases(table)
-    for release in rows.RELEASES:
+    for release in rows.RELEASES if cases else ():
         by_id = {run.id: run for case in cases for run in rows.runs(case, release)}
 
         def execute(ids: list[str], by_id: dict[str, rows.Run] = by_id) -> list[Json]:
@@ -99,14 +100,14 @@ def main() -> int:
     by_subject["sweep"] = partial(quick_sweep.record)
     by_subject["resumes"] = partial(_resumes)
     parser = argparse.ArgumentParser(prog="python -m proof.record", description=__doc__)
-    kinds = f"{EXAMPLES}, signatures, generated, sweep, resumes, a table, or differences/SUBJECT"
+    kinds = f"{EXAMPLES}, signatures, generated, sweep, resumes, routes, a table, or differences/SUBJECT"
     parser.add_argument("parts", nargs="*", metavar="PART", help=kinds)
     parser.add_argument("--all", action="store_true", help="run everything again")
     arguments = parser.parse_args()
-    parts = arguments.parts or [EXAMPLES, *by_subject]
-    if unknown := set(parts) - {EXAMPLES, *by_subject}:
+    parts = arguments.parts or [EXAMPLES, ROUTES, *by_subject]
+    if unknown := set(parts) - {EXAMPLES, ROUTES, *by_subject}:
         parser.error(f"there is no part {min(unknown)}")
-    tasks = [by_subject[part] for part in parts if part != EXAMPLES]
+    tasks = [by_subject[part] for part in parts if part in by_subject]
     if EXAMPLES in parts:
         runs: list[examples.Run | whole_projects.Run] = [*examples.all_runs()]
         runs += whole_projects.all_runs()
@@ -115,7 +116,9 @@ def main() -> int:
     faults = 0
     try:
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            for found in pool.map(lambda task: task(arguments.all), tasks):
+            # The routes read the tables' recordings, so they come last.
+            last = (routes.record(arguments.all) for part in parts if part == ROUTES)
+            for found in chain(pool.map(lambda task: task(arguments.all), tasks), last):
                 faults += len(found)
                 print(*(f"{fault}\n" for fault in found), sep="", end="", flush=True)
     except CannotRun as error:

@@ -92,7 +92,7 @@ class Run(NamedTuple):
 
     @property
     def digest(self) -> str:
-        return digest(json.dumps([self.request, self.mode, _runner_digest()]))
+        return digest(json.dumps([self.request, self.mode, runner_digest()]))
 
     @property
     def outcome(self) -> Json:
@@ -106,7 +106,7 @@ def old_ir_setup() -> str:
 
 
 @cache
-def _runner_digest() -> str:
+def runner_digest() -> str:
     return digest(ast.dump(ast.parse(RUNNER.read_text("utf-8"))))
 
 

@@ -130,7 +130,7 @@ def _holds(condition: ast.expr, known: dict[str, Any]) -> bool | None:
 
 def forms_on(row: Row, target: Release, known: dict[str, Any] | None = None) -> Iterator[Form]:
     """Those that a call with these arguments can get on the target."""
-    for form in row.forms:
+    for form in (form for form in row.forms if not form.is_for_2x):
         holds = _holds(form.condition, {"target": target, **(known or {})})
         if holds is not False:
             yield form

@@ -70,8 +70,8 @@ def paddle_names(tree: ast.AST) -> Iterator[str]:
 
 def names(release: str) -> list[str]:
     if release in SOURCES:
-        return sorted(loader.rows())
-    forms = [form for row in loader.rows().values() for form in row.forms]
+        return sorted(name for name, row in loader.rows().items() if row.is_fluid)
+    forms = [form for row in loader.rows().values() if row.is_fluid for form in row.forms]
     found = {form.new for form in forms if form.is_name and form.new.startswith("paddle.")}
     trees = [ast.parse(path.read_text("utf-8")) for path in set(helpers.homes().values())]
     for tree in (*trees, *(form.template for form in forms)):

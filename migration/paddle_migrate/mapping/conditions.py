@@ -2,8 +2,9 @@
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 from types import CodeType
 from typing import Any
 
@@ -12,6 +13,9 @@ from ..analysis.arrays import is_numpy
 from ..analysis.signatures import Arguments, is_starred
 from ..errors import Unsure
 from ..job import Job, once_per_file
+from ..releases import Release
+from ..text.source import receiver
+from . import evidence
 from .loader import Form, Row
 
 
@@ -46,7 +50,9 @@ class Site:
     """A call of a row's API. As a mapping, it is what the row's conditions can read."""
 
     def __init__(self, job: Job, call: ast.Call, row: Row) -> None:
+        row = row if job.releases[-1].is_1x else row.on_2x
         self.job, self.call, self.row = job, call, row
+        self.release = job.releases[-1]
         self.given: Arguments = {} if row.takes is None else self._bind()
 
     def _bind(self) -> Arguments:
@@ -54,6 +60,8 @@ class Site:
         if is_starred(call):
             raise self.doubt("mapping.starred")
         kept = [value for value in call.args if not self.job.edit.is_dropped(call, value)]
+        if not row.is_fluid and not self.job.names.called(call).startswith("paddle."):
+            kept.insert(0, receiver(call))
         if len(kept) > len(row.positional):
             raise self.doubt("mapping.signature")
         found = dict(zip(row.positional, kept, strict=False))
@@ -82,7 +90,21 @@ class Site:
             case "target":
                 return self.job.target
             case "source":
-                return self.job.releases[-1]
+                return self.release
+            case "gains":
+                return lambda it: getattr(self.job.target, it) and not getattr(self.release, it)
+            case "loses":
+                return lambda it: getattr(self.release, it) and not getattr(self.job.target, it)
+            case "is_whole":
+                return lambda name: evidence.is_whole(self.job, self.node(name))
+            case "may_be_false":
+                return lambda name: evidence.may_be_false(self.job, self.node(name))
+            case "passes_gradient":
+                return evidence.may_pass_gradient(self.job, self.call, self.given.values())
+            case "gives_only_sizes":
+                return evidence.gives_only_sizes(self.job, self.call)
+            case "shows":
+                return lambda name, dtype: evidence.shows(self.job, self.node(name), dtype)
             case "file_has":
                 return lambda pattern: _file_has(self.job, pattern)
             case "graph":
@@ -104,7 +126,7 @@ class Site:
             case "is_array":
                 return self._is_array
             case "may_be_a_tensor":
-                return lambda name: self.job.module.types.may_be(self.node(name))
+                return lambda name: evidence.may_be_a_tensor(self.job, self.node(name))
             case "elements":
                 return self._elements
         raise KeyError(name)
@@ -146,16 +168,40 @@ class Site:
         except (TypeError, IndexError):
             raise Unknown from None
 
-    def form(self) -> Form:
-        obstacle = ""
-        for form in self.row.forms:
+    def _holding(self, forms: tuple[Form, ...], release: Release) -> Iterator[Form]:
+        for form in forms:
+            self.release = release
             try:
-                if not self.evaluate(form.condition):
-                    continue
+                holds = self.evaluate(form.condition)
             except Unknown:
-                continue
-            if not (obstacle := next(self._obstacles(form), "")):
-                return form
+                holds = False
+            self.release = self.job.releases[-1]
+            if holds:
+                yield form
+
+    @property
+    def _releases(self) -> tuple[Release, ...]:
+        """The latest first. Code of 1.x is read as the latest that it may have run on."""
+        return self.job.releases[-1:] if self.release.is_1x else self.job.releases[::-1]
+
+    @cached_property
+    def choices(self) -> list[Form | None]:
+        """The first form that fits on each possible release. That of most releases comes first."""
+        fitting = (
+            (f for f in self._holding(self.row.forms, release) if not any(self._obstacles(f)))
+            for release in self._releases
+        )
+        return [form for form, _ in Counter(next(forms, None) for forms in fitting).most_common()]
+
+    def reviews(self) -> list[Form]:
+        every = (r for release in self._releases for r in self._holding(self.row.reviews, release))
+        return list(dict.fromkeys(every))
+
+    def form(self) -> Form:
+        if found := self.choices[0]:
+            return found
+        unfit = list(self._holding(self.row.forms, self.release))[-1:]
+        obstacle = next((name for form in unfit for name in self._obstacles(form)), "")
         asked = (name for form in self.row.forms for name in names_in(form.condition))
         name = obstacle or next((name for name in asked if name in self.given), "")
         raise self.doubt("mapping.argument" if name else "mapping.signature", name=name)

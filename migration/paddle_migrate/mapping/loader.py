@@ -5,7 +5,7 @@ docs/contributing.md describes the format.
 
 import ast
 import tomllib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from importlib.resources import files
 from typing import Any
@@ -38,6 +38,10 @@ class Form:
         """The key of its note, which is one of the tables' unless it names its rule."""
         return self.note if self.note and "." in self.note else f"mapping.{self.note}"
 
+    @property
+    def is_for_2x(self) -> bool:
+        return self.when.startswith("not source.is_1x")
+
     @cached_property
     def is_name(self) -> bool:
         """Whether it is a dotted name, so that the arguments stay as they are written."""
@@ -48,13 +52,18 @@ class Form:
 class Row:
     name: str
     forms: tuple[Form, ...]
-    examples: tuple[str, ...]
+    examples: tuple[str, ...] = ()
     takes: str | None = None
+    takes_2x: str | None = None
+    examples_2x: tuple[str, ...] = ()
+    reviews: tuple[Form, ...] = ()
+    """Each has a condition and a note, and no new code."""
+    method: bool = False
     also: tuple[str, ...] = ()
     always: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     converts: dict[str, str] = field(default_factory=dict)
-    """Parameters that must now be a "number", a list of "sizes" or a "shape" that is a list."""
+    """Parameters that must now be a "number", "sizes", a "shape" that is a list, or "nonzero"."""
     cls: str | None = None
     base: str | None = None
     advice: str | None = None
@@ -64,6 +73,18 @@ class Row:
     not_run: tuple[str, ...] = ()
     changes: tuple[str, ...] = ()
     """Of "names" and "keys": what differs by design in the variables that it creates."""
+
+    @property
+    def is_fluid(self) -> bool:
+        """Otherwise it is a name that Paddle still has, and that changed after 2.0."""
+        return self.name.startswith("fluid.")
+
+    @cached_property
+    def on_2x(self) -> "Row":
+        """The same, with the parameters that it had on 2.x."""
+        if self.takes_2x is None:
+            return self
+        return replace(self, takes=self.takes_2x, takes_2x=None, ignore=(*self.ignore, "name"))
 
     @cached_property
     def _signature(self) -> ast.arguments:
@@ -88,7 +109,7 @@ class Row:
         return dict(zip(names, (*values, *spec.kw_defaults), strict=True))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table:
     subject: str
     title: dict[str, str]
@@ -97,17 +118,27 @@ class Table:
     notes: dict[str, dict[str, str]] = field(default_factory=dict)
 
 
+def _full(name: str) -> str:
+    return name if name.startswith("paddle.") else f"fluid.{name}"
+
+
 def _row(name: str, data: dict[str, Any]) -> Row:
-    listed = data.pop("forms", None) or [{"new": data.pop("new"), "note": data.pop("note", None)}]
+    listed = data.pop("forms", [])
+    if "new" in data:
+        listed.append({"new": data.pop("new"), "note": data.pop("note", None)})
     if path := data.pop("in_fluid", None):
         listed.insert(0, {"when": "target.has_fluid", "new": f"{FLUID_ON_2_0}.{path}"})
     values: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in data.items()}
-    values["also"] = tuple(f"fluid.{other}" for other in data.get("also", ()))
-    row = Row(f"fluid.{name}", tuple(Form(**form) for form in listed), **values)
-    for condition in (row.scalar_condition, *(form.condition for form in row.forms)):
-        vocabulary.check(row.name, condition, row.defaults)
+    values["also"] = tuple(map(_full, data.get("also", ())))
+    values["reviews"] = tuple(Form("", **review) for review in data.get("reviews", ()))
+    row = Row(_full(name), tuple(Form(**form) for form in listed), **values)
+    if not (row.forms or row.reviews):
+        raise ValueError(f"the row {row.name} has no form")
+    parameters = {*row.defaults, *row.on_2x.defaults}
+    for condition in (row.scalar_condition, *(f.condition for f in (*row.forms, *row.reviews))):
+        vocabulary.check(row.name, condition, parameters)
     for form in row.forms:
-        vocabulary.check(row.name, form.template, row.defaults, is_template=True)
+        vocabulary.check(row.name, form.template, parameters, is_template=True)
     for parameter, kind in row.converts.items():
         converted = ast.parse(f"as_{kind}({parameter})", mode="eval").body
         vocabulary.check(row.name, converted, row.defaults, is_template=True)

@@ -9,8 +9,9 @@ from ..releases import LAST_FLUID, LATEST
 
 QUESTIONS = (
     *("target", "source", "graph", "in_layer", "in_project", "file_has", "has_one_mode"),
-    "has_unnamed_state",
-    *("given", "is_literal", "is_array", "may_be_a_tensor", "is_list", "elements"),
+    *("has_unnamed_state", "gains", "loses", "passes_gradient", "gives_only_sizes"),
+    *("given", "is_literal", "is_array", "may_be_a_tensor", "is_list", "elements", "shows"),
+    *("is_whole", "may_be_false"),
 )
 _OF_A_PARAMETER = QUESTIONS[QUESTIONS.index("given") :]
 
@@ -39,6 +40,9 @@ def check(row: str, code: ast.expr, parameters: Container[str], is_template: boo
             case ast.Compare(left=ast.Name(id="graph"), comparators=[ast.Constant(value=mode)]):
                 if mode not in ("static", "dygraph", None):
                     raise ValueError(f"the row {row} uses the mode {mode!r}, which is not defined")
-            case ast.Call(func=ast.Name(id=ask), args=[ast.Constant(value=str(name))]):
+            case ast.Call(func=ast.Name(id="gains" | "loses"), args=[ast.Constant(value=str(name))]):
+                if not hasattr(LATEST, name):
+                    raise ValueError(f"the row {row} asks about {name}, which is not defined")
+            case ast.Call(func=ast.Name(id=ask), args=[ast.Constant(value=str(name)), *_]):
                 if ask in _OF_A_PARAMETER and name not in parameters:
                     raise ValueError(f"the row {row} asks about {name}, which is not defined")

@@ -6,7 +6,7 @@ from .clipping import across_files, clip_classes, minimize_clip, param_attr_clip
 from .environment import aliases, modules, version
 from .gradients import accumulation, freezing, reading, second_order, tape
 from .modes import data_parallel, guard, seeds, set_up, static_variables, train_eval
-from .names import calls, lookups, methods, namespaces
+from .names import calls, changed, lookups, methods, namespaces
 from .optimizers import constructors, optimizer_classes, raw_gradients
 from .scalars import attributes, integers, sharing, truth, zero_dim
 
@@ -47,4 +47,5 @@ RULES = (
     methods.fix,
     zero_dim.fix,
     calls.fix,
+    changed.fix,
 )

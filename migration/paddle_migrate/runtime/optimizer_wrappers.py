@@ -56,16 +56,20 @@ class LookaheadOptimizer:
                 )
             )
             paddle.increment(step)
-            left = paddle.mod(step, k)
-            is_due = paddle.cast(left == 0, "float32")
+            is_due, share = self._blend(step, k, alpha)
             for fast in loss.block.all_parameters():
                 kind = {"shape": fast.shape, "dtype": fast.dtype, "persistable": True}
                 first = start.create_var(name=fast.name + "@SLOW", **kind)
                 start.append_op(type="assign", inputs={"X": fast.name}, outputs={"Out": first})
                 slow = loss.block.create_var(name=first.name, **kind)
-                paddle.assign(slow + (fast - slow) * (is_due * alpha), slow)
+                paddle.assign(slow + (fast - slow) * share, slow)
                 paddle.assign(slow * is_due + fast * (1 - is_due), fast)
         return result
+
+    def _blend(self, step: Tensor, k: Tensor, alpha: Tensor) -> Any:
+        """Whether the weights go on from the slow ones, and how far those move."""
+        is_due = paddle.cast(paddle.mod(step, k) == 0, "float32")
+        return is_due, is_due * alpha
 
 
 class ExponentialMovingAverage(paddle.static.ExponentialMovingAverage):

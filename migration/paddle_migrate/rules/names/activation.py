@@ -31,6 +31,7 @@ FUNCTIONS = {
         for name in ("stanh", "sin", "cos", "atan", "erf", "rsqrt", "reciprocal", "floor", "ceil")
     },
 }
+_ON_2X = {"leaky_relu": "paddle.nn.functional.leaky_relu({}, 0.02)"}
 _CHANGED = ("leaky_relu", "soft_relu", "hard_shrink")
 
 
@@ -45,7 +46,8 @@ def _function(job: Job, act: ast.expr) -> tuple[str, str] | None:
 
 
 def around(job: Job, name: str) -> tuple[str, str]:
-    head, _, tail = FUNCTIONS[name].partition("{}")
+    functions = FUNCTIONS if job.releases[-1].is_1x else FUNCTIONS | _ON_2X
+    head, _, tail = functions[name].partition("{}")
     return head if head.startswith("paddle.") else f"{job.helper(head[:-1])}(", tail
 
 

@@ -6,7 +6,7 @@ from functools import cache
 from ...errors import Unsure
 from ...job import Job
 from ...mapping import loader
-from ...mapping.conditions import names_in
+from ...mapping.conditions import Site, names_in
 from ...mapping.loader import Form, Row
 from ...module import Module
 from ...project.plan import Plan
@@ -15,16 +15,17 @@ from . import row_call
 
 
 def rewrite(job: Job, node: ast.expr, row: Row) -> None:
-    parent = job.source.parent[node]
-    outer = job.source.parent[parent] if isinstance(parent, ast.Tuple) else parent
-    tested = isinstance(outer, ast.Call) and ast.unparse(outer.func) in ("isinstance", "issubclass")
+    parent, tested = job.source.parent[node], is_tested_for(job, node)
+    row = row if job.releases[-1].is_1x else row.on_2x
+    if job.is_2x and not row.takes:
+        row_call.review(Site(job, ast.Call(node, [], []), row), node)
     if row.cls and (tested or isinstance(parent, ast.Compare)):
         return job.edit.replace(node, row_call.defined(job, row.cls))
     if row.base and is_derived_from(job, node):
         if job.releases[-1].layers_take_a_name:
             raise Unsure("mapping.name-scope", api=row.name)
         return job.edit.replace(node, job.helper(row.base))
-    form = unconditional(job, row)
+    form = None if row.reviews and row.takes and job.is_2x else unconditional(job, row)
     if form and (new := form.new if form.is_name else _same_function(row, form)):
         job.edit.replace(node, row_call.defined(job, new))
         if form.note:
@@ -33,6 +34,12 @@ def rewrite(job: Job, node: ast.expr, row: Row) -> None:
         raise Unsure("mapping.indirect", api=row.name)
     else:
         job.edit.replace(node, wrapper(job, node, row))
+
+
+def is_tested_for(job: Job, node: ast.expr) -> bool:
+    parent = job.source.parent[node]
+    outer = job.source.parent[parent] if isinstance(parent, ast.Tuple) else parent
+    return isinstance(outer, ast.Call) and ast.unparse(outer.func) in ("isinstance", "issubclass")
 
 
 def is_derived_from(job: Job, node: ast.expr) -> bool:
@@ -48,6 +55,8 @@ def is_derived_from(job: Job, node: ast.expr) -> bool:
 def unconditional(job: Job, row: Row) -> Form | None:
     """The form that serves every call on this target."""
     for form in row.forms:
+        if job.releases[-1].is_1x and form.is_for_2x:
+            continue
         if set(names_in(form.condition)) - {"target", "source"}:
             return None
         if eval(form.when, {"target": job.target, "source": job.releases[-1]}):
@@ -96,5 +105,5 @@ def wrapper(job: Job, node: ast.expr, row: Row) -> str:
 def _wrapper_name(row: Row) -> str:
     """``fluid.embedding`` and ``fluid.layers.embedding`` differ, and may meet in one project."""
     *home, last = row.name.split(".")
-    namesakes = {other for other in loader.rows().values() if other.name.endswith(f".{last}")}
+    namesakes = {r for r in loader.rows().values() if r.is_fluid and r.name.endswith(f".{last}")}
     return "_".join(["legacy", *home[1:] * (len(namesakes) > 1), last])

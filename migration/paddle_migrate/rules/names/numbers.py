@@ -4,6 +4,7 @@ import ast
 
 from ...analysis.kinds import ARRAY, FETCHED, TENSORS
 from ...job import Job
+from ...mapping import evidence
 from ...mapping.conditions import Site
 
 
@@ -17,6 +18,10 @@ def convert(site: Site) -> None:
 
 
 def _is_needed(job: Job, call: ast.Call, value: ast.expr, kind: str) -> bool:
+    if kind == "nonzero":
+        return True
+    if kind == "shape" and job.is_2x and evidence.may_be_a_tensor(job, value):
+        return job.target.misreads_short_shapes and job.modes.at(call) != "static"
     depth = int(kind == "sizes")
     found = {base for path, base in job.module.types.of(value) if len(path) == depth}
     is_read = bool(found & TENSORS) and job.modes.at(call) != "static"

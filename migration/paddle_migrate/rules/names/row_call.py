@@ -31,6 +31,7 @@ def rewrite(job: Job, call: ast.Call, row: Row) -> None:
         raise Unsure("mapping.name-scope", api=row.name)
     site = Site(job, call, row)
     form, act = _form(site), site.given.get("act")
+    review(site, call)
     if row.makes_parameters and (job.modes.at(call) == "dygraph" or job.modes.is_in_layer(call)):
         job.report(call, "mapping.fresh-parameters", api=row.name)
     weight, bias = _freezing(site, "param_attr"), _freezing(site, "bias_attr")
@@ -51,6 +52,15 @@ def rewrite(job: Job, call: ast.Call, row: Row) -> None:
         job.edit.replace(call, *pieces)
     if form.note:
         job.report(call, form.message, api=row.name)
+
+
+def review(site: Site, node: ast.AST) -> None:
+    """Report what the row cannot keep, and where the release that the code ran on decides."""
+    job, name = site.job, site.row.name
+    for found in site.reviews():
+        job.report(node, found.message, api=name)
+    if len(site.choices) > 1:
+        job.report(node, "mapping.which-release", api=name, releases=job.module.listed)
 
 
 def _form(site: Site) -> Form:

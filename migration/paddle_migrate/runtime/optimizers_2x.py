@@ -1,0 +1,185 @@
+"""Fluid's optimizers and warm-up as they were on Paddle 2.x."""
+
+from __future__ import annotations
+
+import types
+from typing import Any
+
+import paddle
+from paddle import Tensor
+
+from .optimizer_wrappers import LookaheadOptimizer
+from .optimizers import (
+    AdagradOptimizer,
+    AdamaxOptimizer,
+    FluidOptimizer,
+    MomentumOptimizer,
+    RMSPropOptimizer,
+)
+from .optimizers_by_formula import (
+    AdadeltaOptimizer,
+    DecayedAdagradOptimizer,
+    FtrlOptimizer,
+    LarsMomentumOptimizer,
+)
+from .schedule_classes import LinearLrWarmup
+from .schedules import linear_lr_warmup
+
+
+class Optimizer2x(FluidOptimizer):
+    """On 2.x its rate may also be a scheduler of paddle.optimizer.lr, which the caller steps."""
+
+    def set_dict(self, state_dict: Any) -> None:
+        if isinstance(self._learning_rate, paddle.optimizer.lr.LRScheduler):
+            self._learning_rate.set_state_dict(state_dict["LR_Scheduler"])
+        super().set_dict(state_dict)
+
+
+class SGD2x(Optimizer2x, paddle.optimizer.SGD):
+    """The SGD of fluid on Paddle 2.x."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        later = args[4:]  # 2.3 put multi_precision before the name.
+        later = (False, *later) if later and not isinstance(later[0], bool) else later
+        super().__init__(*args[:4], **dict(zip(("multi_precision", "name"), later)), **kwargs)
+
+
+class Adam2x(Optimizer2x, paddle.optimizer.Adam):
+    """The Adam of fluid on Paddle 2.x, which has today's epsilon."""
+
+    def __init__(
+        self,
+        learning_rate: Any = 0.001,
+        beta1: Any = 0.9,
+        beta2: Any = 0.999,
+        epsilon: Any = 1e-8,
+        parameter_list: Any = None,
+        regularization: Any = None,
+        grad_clip: Any = None,
+        name: str | None = None,
+        lazy_mode: bool = False,
+        use_global_beta_pow: bool = False,
+        flatten_param_grads: bool = False,
+        align_size: int = -1,
+    ) -> None:
+        own = {"beta1": beta1, "beta2": beta2, "epsilon": epsilon, "lazy_mode": lazy_mode}
+        super().__init__(learning_rate, parameter_list, regularization, grad_clip, name, **own)
+
+
+class Lamb2x(Optimizer2x, paddle.optimizer.Lamb):
+    """The Lamb of fluid on Paddle 2.x, which has today's bias correction."""
+
+    def __init__(
+        self,
+        learning_rate: Any = 0.001,
+        lamb_weight_decay: float = 0.01,
+        beta1: float = 0.9,
+        beta2: float = 0.999,
+        epsilon: float = 1e-6,
+        parameter_list: Any = None,
+        regularization: Any = None,
+        grad_clip: Any = None,
+        exclude_from_weight_decay_fn: Any = None,
+        name: str | None = None,
+    ) -> None:
+        own = {"lamb_weight_decay": lamb_weight_decay, "beta1": beta1, "beta2": beta2}
+        own.update(epsilon=epsilon, exclude_from_weight_decay_fn=exclude_from_weight_decay_fn)
+        super().__init__(learning_rate, parameter_list, regularization, grad_clip, name, **own)
+
+
+class Ftrl2x(Optimizer2x, FtrlOptimizer):
+    """The Ftrl of fluid on Paddle 2.x, which heeds `l2`."""
+
+    def __init__(
+        self, learning_rate: Any, l1: float = 0.0, l2: float = 0.0, *args: Any, **kwargs: Any
+    ) -> None:
+        super().__init__(learning_rate, l1 + 1e-10, l2, *args, **kwargs)
+        self._l2 = l2 + 1e-10
+
+
+class LarsMomentum2x(Optimizer2x, LarsMomentumOptimizer):
+    """The LarsMomentum of fluid on Paddle 2.x, where a decay of 0 leaves plain momentum."""
+
+    def __init__(
+        self,
+        *args: Any,
+        exclude_from_weight_decay: Any = None,
+        epsilon: float = 0,
+        multi_precision: bool = False,
+        rescale_grad: float = 1.0,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(*args, **kwargs)
+        self._exempt, self._epsilon = exclude_from_weight_decay or (), epsilon
+
+    def _change(self, weight: Tensor, gradient: Tensor, rate: Tensor, states: Any) -> Tensor:
+        decay = 0.0 if any(part in weight.name for part in self._exempt) else self._decay
+        if decay > 0:
+            ours, theirs = (paddle.sqrt(paddle.sum(x * x)) for x in (weight, gradient))
+            ratio = ours * self._scale / (theirs + ours * decay + self._epsilon)
+            is_scaled = paddle.minimum(ours, theirs) > 0
+            rate = rate * paddle.where(is_scaled, ratio, paddle.ones_like(ratio))
+        velocity = states[0] * self._momentum + (gradient + weight * decay) * rate
+        paddle.assign(velocity, states[0])
+        return velocity
+
+
+class Momentum2x(Optimizer2x, MomentumOptimizer):
+    """The Momentum of fluid on Paddle 2.x."""
+
+
+class Adamax2x(Optimizer2x, AdamaxOptimizer):
+    """The Adamax of fluid on Paddle 2.x."""
+
+
+class Adagrad2x(Optimizer2x, AdagradOptimizer):
+    """The Adagrad of fluid on Paddle 2.x."""
+
+
+class RMSProp2x(Optimizer2x, RMSPropOptimizer):
+    """The RMSProp of fluid on Paddle 2.x."""
+
+
+class Adadelta2x(Optimizer2x, AdadeltaOptimizer):
+    """The Adadelta of fluid on Paddle 2.x."""
+
+
+class DecayedAdagrad2x(Optimizer2x, DecayedAdagradOptimizer):
+    """The DecayedAdagrad of fluid on Paddle 2.x."""
+
+
+def optimizer_classes_2x() -> Any:
+    """Fluid's optimizers on Paddle 2.x under both their names, for code that picks one by name."""
+    found = [SGD2x, Momentum2x, Adam2x, Adamax2x, Adagrad2x, RMSProp2x, Adadelta2x]
+    found += [DecayedAdagrad2x, Ftrl2x, Lamb2x, LarsMomentum2x]
+    short = {cls.__name__.partition("2x")[0]: cls for cls in found}
+    return types.SimpleNamespace(**short, **{f"{name}Optimizer": short[name] for name in short})
+
+
+class Lookahead2x(LookaheadOptimizer):
+    """On Paddle 2.x, the slow weights start from the result of the first step."""
+
+    def _blend(self, step: Tensor, k: Tensor, alpha: Tensor) -> Any:
+        is_due, share = super()._blend(step, k, alpha)
+        is_first = paddle.cast(step == 1, "float32")
+        return is_due, share * (1 - is_first) + is_first
+
+
+class LinearLrWarmup2x(LinearLrWarmup):
+    """A line from `start_lr` to `end_lr`, and then `learning_rate`."""
+
+    def __init__(
+        self, learning_rate: Any, warmup_steps: Any, start_lr: float, *args: Any, **kwargs: Any
+    ) -> None:
+        super().__init__(learning_rate, warmup_steps, start_lr, *args, **kwargs)
+        self.start_lr = start_lr
+
+    def step(self) -> Any:
+        rate = super().step()
+        return rate + self.start_lr if self.step_num < self.warmup_steps else rate
+
+
+def linear_lr_warmup_2x(learning_rate: Any, warmup_steps: Any, start_lr: Any, end_lr: Any) -> Any:
+    """A learning rate that goes from `start_lr` to `end_lr`, and then is `learning_rate`."""
+    kind = LinearLrWarmup2x if paddle.in_dynamic_mode() else linear_lr_warmup
+    return kind(learning_rate, warmup_steps, start_lr, end_lr)
