@@ -107,10 +107,12 @@ class Release:
     """On a CPU, the gradient of ``gather`` is right for an axis other than 0."""
     uniform_starts_at_zero: bool = False
     """By default."""
-    mean_skips_label_minus_100: bool = False
-    """The mean of a cross entropy is over the other labels, if -100 is the ignored one."""
     mean_skips_negative_labels: bool = True
-    """The same for any other negative ``ignore_index``."""
+    """The mean of a cross entropy leaves out a negative ``ignore_index`` other than -100."""
+    mean_skips_in_dygraph: bool = False
+    """In dygraph mode it leaves out any."""
+    lamb_counts_steps: bool = False
+    """Its bias correction does on a CPU, and not the elements of each step."""
     weighs_positives: str = "the loss"
     """What ``pos_weight`` multiplies in binary cross entropy."""
     entropy_drops_its_axis: bool = False
@@ -183,6 +185,7 @@ _2_3 = replace(
     divides_integers_exactly=True,
     sequential_goes_by_position=True,
     entropy_drops_its_axis=True,
+    lamb_counts_steps=True,
 )
 _2_4 = replace(
     _2_3,
@@ -202,8 +205,7 @@ _2_5 = replace(
     clips_sparse_by_norm=True,
     dot_drops_its_axis=True,
     ranges_follow_bounds=True,
-    mean_skips_label_minus_100=True,
-    mean_skips_negative_labels=True,
+    mean_skips_in_dygraph=True,
 )
 _2_6 = replace(
     _2_5,
@@ -239,8 +241,7 @@ _3_0 = replace(
     fills_with_booleans=True,
     assigns_doubles=True,
     remainder_has_gradient=True,
-    mean_skips_label_minus_100=False,
-    mean_skips_negative_labels=False,
+    mean_skips_in_dygraph=False,
     weighs_positives="the positive term",
     clips_in_place=("static", "dygraph"),
     initializers_read_program_seed=False,

@@ -17,13 +17,14 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
+from paddle_conform import model
 from paddle_conform.model import Json
 from paddle_conform.recording import script_runs
 from paddle_migrate import Migration, migrate
-from paddle_migrate.mapping.loader import Table, tables
+from paddle_migrate.mapping.loader import Row, Table, tables
 from paddle_migrate.releases import RELEASES
 
-from . import PROOF, RECORDINGS, TARGETS, digest, rows, without_stamp
+from . import PROOF, RECORDINGS, TARGETS, rows, without_stamp
 
 Route = tuple[str, ...]
 """The source, and the target of each hop."""
@@ -31,7 +32,7 @@ OF_ALL: tuple[Route, ...] = (("2.4", "3.3"), ("1.8", "2.0", "3.3"), ("1.8", "2.6
 OF_2X: tuple[Route, ...] = (("2.0", "3.3"), ("2.2", "3.3"), ("2.6", "3.3"), ("2.0", "2.6"))
 """For the rows that say what they did on 2.x."""
 FOLDER = RECORDINGS / "routes"
-# 2.x crashes after a profile, and takes minutes to.
+# Their examples crash 2.4 itself.
 _NOT_ON_2X = ("profiling",)
 
 
@@ -64,7 +65,7 @@ class Run(NamedTuple):
 
     @property
     def key(self) -> str:
-        return digest(json.dumps([self.code, self.mode]))
+        return model.digest(self.mode + self.code)
 
     @property
     def of_fluid(self) -> Json | None:
@@ -79,7 +80,7 @@ class Run(NamedTuple):
         target = self.release[:3]
         if isinstance(self.case, Case) or target not in TARGETS or self.code == self.case.before:
             return None
-        is_same = without_stamp(rows.migrated(self.case, target).text) == self.code
+        is_same = _code(rows.migrated(self.case, target).text) == self.code
         return _recorded(self.case, self.release, self.mode) if is_same else None
 
 
@@ -94,6 +95,9 @@ class Trial(NamedTuple):
 Outcomes = Callable[[Run], Json]
 
 
+_code = cache(without_stamp)
+
+
 @cache
 def _recorded(case: rows.Case, release: str, mode: str) -> Json:
     return rows.Run(case, release, mode).outcome
@@ -103,6 +107,11 @@ def _recorded(case: rows.Case, release: str, mode: str) -> Json:
 def _cases_2x(table: Table) -> list[Case]:
     later = (replace(row, examples=row.examples_2x) for row in table.rows)
     return [Case(table.subject, row, n) for row in later for n in range(len(row.examples))]
+
+
+def first_case(table: Table, row: Row) -> rows.Case:
+    later = (case for case in _cases_2x(table) if case.row.name == row.name)
+    return rows.Case(table.subject, row, 0) if row.is_fluid else next(later)
 
 
 def cases(table: Table, route: Route, are_all: bool = True) -> list[rows.Case]:
@@ -146,7 +155,7 @@ def trials(table: Table, route: Route, are_all: bool = True) -> Iterator[Trial]:
     for case in cases(table, route, are_all):
         result = migrated(case, route)
         usual = frozenset() if isinstance(case, Case) else _doubts(rows.migrated(case, "3.3"))
-        code, modes = without_stamp(result.text), list(case.modes)
+        code, modes = _code(result.text), list(case.modes)
         may_be_new = source.is_1x and len(route) == 2 and target.has_new_ir
         if may_be_new and "static" in modes and not (case.row.old_ir or "use_old_ir" in code):
             modes.append(rows.NEW_IR)
@@ -185,7 +194,9 @@ def _execute(runs: Iterable[Run]) -> dict[str, Json]:
         answers = rows.answers([run.request for run in batch], batch[0].release, mode)
         for run, outcome in zip(batch, answers, strict=True):
             if run.of_fluid is None or difference(run.of_fluid, outcome, run):
-                found[run.key] = outcome | {"message": ""} if run.code == run.case.before else outcome
+                found[run.key] = (
+                    outcome | {"message": ""} if run.code == run.case.before else outcome
+                )
     return {key: {k: v for k, v in found[key].items() if v != ""} for key in sorted(found)}
 
 
@@ -201,8 +212,9 @@ def _lookup(by_release: dict[str, dict[str, Json]]) -> Outcomes:
 
 
 def _request(runs: dict[str, Run]) -> str:
-    usual = (rows.Run(r.case, rows.SOURCE, r.mode).digest for r in runs.values() if r.of_fluid)
-    return digest(json.dumps([[*runs], [*usual], rows.old_ir_setup(), rows.runner_digest()]))
+    """It covers the examples too, as it leaves out what agrees with them on 1.8.5."""
+    before = [[run.case.text, run.case.tags] for run in runs.values()]
+    return model.digest(json.dumps([[*runs], before, rows.old_ir_setup(), rows.runner_digest()]))
 
 
 @cache

@@ -62,10 +62,15 @@ class Case(NamedTuple):
     @property
     def before(self) -> str:
         """As a script, which leaves the value of its last line in ``result``."""
-        lines = self.text.splitlines()
-        last = ast.parse(self.text).body[-1].lineno - 1
-        lines[last] = f"result = {lines[last]}"
-        return "\n".join(["import paddle.fluid as fluid", *lines, ""])
+        return _script(self.text)
+
+
+@cache
+def _script(example: str) -> str:
+    lines = example.splitlines()
+    last = ast.parse(example).body[-1].lineno - 1
+    lines[last] = f"result = {lines[last]}"
+    return "\n".join(["import paddle.fluid as fluid", *lines, ""])
 
 
 class Run(NamedTuple):

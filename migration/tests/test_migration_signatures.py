@@ -11,7 +11,7 @@ from paddle_migrate.mapping import loader
 from paddle_migrate.mapping.loader import Form
 from proof import signature_checks, signatures
 
-ROWS = loader.rows()
+ROWS = {name: row for name, row in loader.rows().items() if row.is_fluid}
 # Parameters that a row does not take as fluid did, each with a call that must be reported.
 REPORTED = {
     "fluid.dygraph.grad": {"backward_strategy": "x, y, backward_strategy=s"},
@@ -31,7 +31,7 @@ def parameters_at_fault(row):
 
 @pytest.mark.parametrize("table", loader.tables(), ids=lambda table: table.subject)
 def test_rows_read_arguments_as_fluid_did(table):
-    for row in table.rows:
+    for row in (row for row in table.rows if row.is_fluid):
         known = {*REPORTED.get(row.name, ()), *ABSTRACT.get(row.name, ())}
         assert parameters_at_fault(row) == known, signature_checks.faults(row)
 

@@ -15,16 +15,18 @@ from paddle_migrate.catalog import message
 from paddle_migrate.errors import Unsure
 from paddle_migrate.job import Job
 from paddle_migrate.mapping import loader, vocabulary
-from paddle_migrate.mapping.conditions import Site
+from paddle_migrate.mapping.conditions import Site, names_in
 from paddle_migrate.module import Module
 from paddle_migrate.project.plan import Plan
 from paddle_migrate.releases import SOURCES, TARGETS
 from paddle_migrate.text.source import Source
+from proof import routes
 from proof import rows as proof
 
 CASES = [case for table in loader.tables() for case in proof.cases(table)]
 ROWS = [(table, row) for table in loader.tables() for row in table.rows]
 each_case = pytest.mark.parametrize("case", CASES, ids=lambda c: f"{c.subject}/{c.name}")
+each_table = pytest.mark.parametrize("table", loader.tables(), ids=lambda table: table.subject)
 each_row = pytest.mark.parametrize(
     "row", [row for _, row in ROWS], ids=[f"{table.subject}/{row.name}" for table, row in ROWS]
 )
@@ -35,7 +37,7 @@ def test_values_shapes_and_gradients_hold(case):
     assert list(proof.disagreements(case)) == []
     after = proof.migrated(case, "3.3").text
     assert not re.search(r"(?<!framework\.io\.)\bfluid\.\w|import .*fluid", after)
-    assert migrate(after, "1.8").text == after
+    assert migrate(after, "1.8", "3.3").text == after
 
 
 @each_row
@@ -54,7 +56,8 @@ def test_every_form_has_an_example(row):
                         used.add(Site(job, call, row).form())
                 elif found is row:
                     used.update(f for f in row.forms if f.new in proof.migrated(case, target).text)
-    assert [form.new for form in row.forms if form not in used] == []
+    forms = [form for form in row.forms if row.is_fluid and not form.is_for_2x]
+    assert [form.new for form in forms if form not in used] == []
 
 
 def test_a_row_says_that_names_or_keys_change_only_if_they_do():
@@ -81,8 +84,8 @@ def test_every_example_can_fail():
 @each_row
 def test_a_row_is_well_formed(row):
     assert [canonical(name) for name in (row.name, *row.also)] == [row.name, *row.also]
-    assert {*row.always, *row.ignore} <= set(row.defaults)
-    assert all(message(f.message).kind != "manual" for f in row.forms if f.note)
+    assert {*row.always, *row.ignore} <= {*row.defaults, *row.on_2x.defaults}
+    assert all(message(f.message).kind != "manual" for f in (*row.forms, *row.reviews) if f.note)
     assert row.advice is None or message(f"mapping.{row.advice}").kind == "manual"
 
 
@@ -136,3 +139,52 @@ def test_every_base_has_an_example_that_derives_from_it():
     bases = [row.base for _, row in ROWS if row.base]
     assert bases
     assert [base for base in bases if f"({base}):" not in derived] == []
+
+
+def trials_of(table, row):
+    return [t for t in routes.recorded_trials(table) if t.old.case.row.name == row.name]
+
+
+@each_table
+def test_every_route_gives_the_old_numbers_or_a_finding(table):
+    assert list(routes.faults(table)) == []
+
+
+@each_table
+def test_each_example_of_2x_runs_there(table):
+    outcomes, ran = routes.recorded(table), {}
+    for trial in routes.recorded_trials(table):
+        if isinstance(case := trial.old.case, routes.Case):
+            ran[case.name] = ran.get(case.name) or "values" in outcomes(trial.old)
+    assert [name for name in ran if not ran[name]] == []
+
+
+@each_table
+def test_a_row_of_paddle_keeps_what_would_change_without_it(table):
+    outcomes = routes.recorded(table)
+    for row in (row for row in table.rows if row.forms and not row.is_fluid):
+        kept = (t for t in trials_of(table, row) if routes.verdict(t, outcomes)[0] == "agrees")
+        plain = (trial._replace(new=routes.unmigrated(trial)) for trial in kept)
+        assert any(routes.verdict(trial, outcomes)[0] != "agrees" for trial in plain), row.name
+
+
+@each_table
+def test_a_review_has_an_example_that_differs(table):
+    outcomes = routes.recorded(table)
+    for row, review in ((row, review) for row in table.rows for review in row.reviews):
+        found = (trial for trial in trials_of(table, row) if review.message in trial.reports)
+        assert "reported" in (routes.verdict(trial, outcomes)[0] for trial in found), row.name
+        assert message(review.message).kind == "review"
+
+
+@each_table
+def test_every_form_for_2x_has_an_example_that_agrees(table):
+    outcomes = routes.recorded(table)
+    for row in table.rows:
+        forms = [form for form in row.forms if form.is_for_2x or not row.is_fluid]
+        trials = trials_of(table, row) if forms else []
+        code = "".join(t.new.code for t in trials if routes.verdict(t, outcomes)[0] == "agrees")
+        for form in forms:
+            words = {*names_in(form.template)} - {*row.on_2x.defaults, "fluid"}
+            assert code, row.name
+            assert all(word in code for word in words), form.new

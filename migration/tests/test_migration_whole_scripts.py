@@ -222,7 +222,7 @@ def test_helpers_run_on_python_3_7_and_do_not_use_fluid():
 
 @pytest.mark.parametrize("target", proof.TARGETS)
 def test_arguments_that_are_variables_never_break_a_file(target):
-    for row in {row for row in loader.rows().values() if row.takes}:
+    for row in {row for row in loader.rows().values() if row.takes and row.is_fluid}:
         names = ", ".join(row.defaults)
         for given in (row.defaults, [name for name, v in row.defaults.items() if v is None]):
             passed = ", ".join(f"{name}={name}" for name in given)

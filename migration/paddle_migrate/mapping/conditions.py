@@ -60,7 +60,7 @@ class Site:
         if is_starred(call):
             raise self.doubt("mapping.starred")
         kept = [value for value in call.args if not self.job.edit.is_dropped(call, value)]
-        if not row.is_fluid and not self.job.names.called(call).startswith("paddle."):
+        if row.method and not self.job.names.called(call).startswith("paddle."):
             kept.insert(0, receiver(call))
         if len(kept) > len(row.positional):
             raise self.doubt("mapping.signature")
@@ -95,6 +95,8 @@ class Site:
                 return lambda it: getattr(self.job.target, it) and not getattr(self.release, it)
             case "loses":
                 return lambda it: getattr(self.release, it) and not getattr(self.job.target, it)
+            case "by_position":
+                return lambda name: self.given.get(name) in self.call.args
             case "is_whole":
                 return lambda name: evidence.is_whole(self.job, self.node(name))
             case "may_be_false":

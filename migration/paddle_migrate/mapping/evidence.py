@@ -41,11 +41,14 @@ def _operands(node: ast.AST) -> list[ast.expr]:
     return []
 
 
-def shows(job: Job, node: ast.expr, dtype: str) -> bool:
+def shows(job: Job, node: ast.expr, dtype: str, depth: int = 0) -> bool:
     """Whether the code that makes a value names this type."""
-    made = (part for value in job.flow.values(node) for part in ast.walk(value))
-    named = (getattr(part, "attr", None) or getattr(part, "value", None) for part in made)
-    return job.module.types.may_be(node, dtype) or dtype in named
+    for part in (part for value in job.flow.values(node) for part in ast.walk(value)):
+        if dtype in (getattr(part, "attr", None), getattr(part, "value", None)):
+            return True
+        if depth < 2 and isinstance(part, ast.Name) and shows(job, part, dtype, depth + 1):
+            return True
+    return job.module.types.may_be(node, dtype)
 
 
 def is_whole(job: Job, node: ast.AST, depth: int = 0) -> bool:

@@ -11,7 +11,7 @@ QUESTIONS = (
     *("target", "source", "graph", "in_layer", "in_project", "file_has", "has_one_mode"),
     *("has_unnamed_state", "gains", "loses", "passes_gradient", "gives_only_sizes"),
     *("given", "is_literal", "is_array", "may_be_a_tensor", "is_list", "elements", "shows"),
-    *("is_whole", "may_be_false"),
+    *("is_whole", "may_be_false", "by_position"),
 )
 _OF_A_PARAMETER = QUESTIONS[QUESTIONS.index("given") :]
 
@@ -25,7 +25,9 @@ def check(row: str, code: ast.expr, parameters: Container[str], is_template: boo
         match node:
             case ast.Name(id=name) if name not in known and name not in parameters:
                 is_code = (
-                    name in ("omit", "self") or name in helpers.MODULES or name in helpers.homes()
+                    name in ("omit", "self", "fluid")
+                    or name in helpers.MODULES
+                    or name in helpers.homes()
                 )
                 if not hasattr(builtins, name) and not (is_template and is_code):
                     raise ValueError(f"the row {row} uses {name}, which is not defined")
@@ -40,7 +42,9 @@ def check(row: str, code: ast.expr, parameters: Container[str], is_template: boo
             case ast.Compare(left=ast.Name(id="graph"), comparators=[ast.Constant(value=mode)]):
                 if mode not in ("static", "dygraph", None):
                     raise ValueError(f"the row {row} uses the mode {mode!r}, which is not defined")
-            case ast.Call(func=ast.Name(id="gains" | "loses"), args=[ast.Constant(value=str(name))]):
+            case ast.Call(
+                func=ast.Name(id="gains" | "loses"), args=[ast.Constant(value=str(name))]
+            ):
                 if not hasattr(LATEST, name):
                     raise ValueError(f"the row {row} asks about {name}, which is not defined")
             case ast.Call(func=ast.Name(id=ask), args=[ast.Constant(value=str(name)), *_]):

@@ -9,12 +9,14 @@ from collections.abc import Collection, Mapping
 from itertools import count
 from pathlib import Path
 
-from .. import helpers
+from .. import helpers, stamp
+from ..engine import planned
 from ..helpers import Helper
+from ..releases import LATEST, Release
 from ..text.source import Source
 from .index import Summary
 from .link import Project, parents
-from .plan import Compat
+from .plan import Compat, Plan
 
 _HEAD = '''"""The behaviour of Paddle 1.x that this project relies on, for Paddle 2.0 and later.
 
@@ -104,18 +106,40 @@ def _lines(project: Project, key: str, roots: set[str], home: str, name: str) ->
     ), f"import {name}"
 
 
-def text(old: str | None, wanted: Mapping[str, Helper]) -> str:
+def _is_generated(name: str) -> bool:
+    """Whether it was written from a row, and so for one target."""
+    return name.startswith("legacy_") and name not in helpers.homes()
+
+
+def outdated(old: str, target: Release) -> dict[str, Helper]:
+    """The generated helpers that were written for an earlier target, as they are for this one."""
+    earlier, found = stamp.read(old), {}
+    if earlier is None or earlier >= target:
+        return {}
+    for helper in (h for h in helpers.defined_in(Source(old)) if _is_generated(h.name)):
+        new = planned(helpers.module_text([helper]), Plan((earlier,)), target).text
+        found |= {h.name: h for h in helpers.defined_in(Source(new)) if h != helper}
+    return found
+
+
+def text(old: str | None, wanted: Mapping[str, Helper], target: Release = LATEST) -> str:
     """``old`` is the text of an earlier run. Nothing that it defines is ever taken out."""
     source = Source(old or "")
     kept = {helper.name: helper for helper in helpers.defined_in(source)}
     seal = _SEAL.search(old or "")
     if old and seal and seal[1] != _checksum(_SEAL.sub("", old)):
-        return old + _additions(source, kept, wanted).replace("\n", source.newline)
+        grown = old + _additions(source, kept, wanted).replace("\n", source.newline)
+        return _stamped(grown, target, stamp.read(old) is not None)
     own = {name: helper for name, helper in kept.items() if name not in helpers.homes()}
     own |= {name: helpers.merged(own.get(name), helper) for name, helper in wanted.items()}
     body = "\n" + helpers.module_text(helpers.with_needs(sorted({*kept, *wanted}), own))
+    body = _stamped(body, target, any(map(_is_generated, own)) and target is not LATEST)
     whole = f"{_HEAD}# paddle-migrate checksum: {_checksum(_HEAD + body)}\n{body}"
     return whole.replace("\n", source.newline)
+
+
+def _stamped(code: str, target: Release, is_needed: bool) -> str:
+    return stamp.write(Source(code), target).text if is_needed else code
 
 
 def _checksum(text: str) -> str:
@@ -126,6 +150,7 @@ def _additions(source: Source, kept: Mapping[str, Helper], wanted: Mapping[str, 
     bound = {name.id for name in source.all(ast.Name) if source.scope(name) is source.tree}
     needed = helpers.with_needs(sorted(wanted), wanted)
     missing = [helper for helper in needed if helper.name not in {*kept, *bound}]
+    missing += (h for h in needed if _is_generated(h.name) and kept.get(h.name, h) != h)
     if (advice := wanted.get(helpers.ADVICE)) and advice.name in kept:
         grown = helpers.merged(kept[advice.name], advice)
         missing += [grown] * (helpers.advice_in(grown) != helpers.advice_in(kept[advice.name]))

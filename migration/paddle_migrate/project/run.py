@@ -14,7 +14,7 @@ from ..engine import without_collection
 from ..errors import CannotHandle
 from ..helpers import Helper
 from ..mapping import loader
-from ..releases import SOURCES, TARGETS
+from ..releases import SOURCES, TARGETS, Release
 from ..results import Mapper, Options, Result, Task, created, migrate_file, text_of
 from ..text import files
 from ..text.source import Source
@@ -46,7 +46,7 @@ def migrate_files(paths: Sequence[Path], options: Options, mapper: Mapper) -> It
         wanted |= {h.name: helpers.merged(wanted.get(h.name), h) for h in result.helpers}
         yield result
     if home and (wanted or os.path.exists(home)):
-        yield _compat_result(_as_given(home, paths), wanted)
+        yield _compat_result(_as_given(home, paths), wanted, TARGETS[options.target])
 
 
 @contextmanager
@@ -83,7 +83,7 @@ def _plan(
     scripts = [key for key, summary in project.modules.items() if not key.endswith(".ipynb")]
     users = [key for key in scripts if _is_old(project.modules[key], plans[key], options)]
     earlier = [found.summary.path for found in indexed if found and found.is_compat]
-    home = None
+    home = min(earlier, key=len, default=None)
     if users and (len(scripts) > 1 or compat.is_imported(project.modules[users[0]])):
         home = compat.locate(project, users, earlier)
         routes = compat.routes(project, planner.entries, home)
@@ -116,11 +116,12 @@ def _as_given(home: str, paths: Sequence[Path]) -> Path:
     return Path(home if paths[0].is_absolute() else os.path.relpath(home))
 
 
-def _compat_result(path: Path, wanted: dict[str, Helper]) -> Result:
+def _compat_result(path: Path, wanted: dict[str, Helper], target: Release) -> Result:
     try:
         old = files.read(path) if path.exists() else None
         text, encoding = files.decode(old) if old else (None, "utf-8")
-        new = compat.text(text, wanted) if wanted else text or ""
+        wanted = compat.outdated(text or "", target) | wanted
+        new = compat.text(text, wanted, target) if wanted else text or ""
     except CannotHandle as error:
         return Result(str(path), error=error, path=path)
     return created(path, old, text, new, encoding)

@@ -23,7 +23,8 @@ class BCEWithLogitsLoss2x(paddle.nn.BCEWithLogitsLoss):
         return super().forward(as_nonzero(logit), label)
 
 
-def cross_entropy_2x(
+def cross_entropy_skipping(
+    is_skipped: Any,
     input: Tensor,
     label: Tensor,
     weight: Any = None,
@@ -31,20 +32,42 @@ def cross_entropy_2x(
     *args: Any,
     **kwargs: Any,
 ) -> Tensor:
-    """cross_entropy, whose mean leaves out the ignored labels even if ignore_index is negative."""
-    if ignore_index < 0 and "int" in str(label.dtype).lower():
+    """Today's mean counts the labels that a negative ignore_index names, so give them another."""
+    if ignore_index < 0 and is_skipped(ignore_index) and "int" in str(label.dtype).lower():
         unused = 2**24
         label = paddle.where(label == ignore_index, paddle.full_like(label, unused), label)
         ignore_index = unused
     return paddle.nn.functional.cross_entropy(input, label, weight, ignore_index, *args, **kwargs)
 
 
-class CrossEntropyLoss2x(paddle.nn.CrossEntropyLoss):
-    """Its mean leaves out the ignored labels even if ignore_index is negative."""
+def cross_entropy_to_2_3(*args: Any, **kwargs: Any) -> Tensor:
+    """As up to Paddle 2.3, its mean leaves out the ignored labels, unless they are -100."""
+    return cross_entropy_skipping(lambda index: index != -100, *args, **kwargs)
+
+
+def cross_entropy_of_2_6(*args: Any, **kwargs: Any) -> Tensor:
+    """As on Paddle 2.5 and 2.6, its mean leaves out the ignored labels in dygraph mode."""
+    return cross_entropy_skipping(lambda _: paddle.in_dynamic_mode(), *args, **kwargs)
+
+
+def settings_of_loss(layer: Any) -> Any:
+    """Those of a CrossEntropyLoss, as keywords for cross_entropy."""
+    names = "weight ignore_index reduction soft_label axis use_softmax label_smoothing"
+    return {name: getattr(layer, name) for name in names.split()}
+
+
+class CrossEntropyLossTo23(paddle.nn.CrossEntropyLoss):
+    """The layer of cross_entropy_to_2_3."""
 
     def forward(self, input: Tensor, label: Tensor) -> Tensor:
-        names = "weight ignore_index reduction soft_label axis use_softmax label_smoothing"
-        return cross_entropy_2x(input, label, **{n: getattr(self, n) for n in names.split()})
+        return cross_entropy_to_2_3(input, label, **settings_of_loss(self))
+
+
+class CrossEntropyLossOf26(paddle.nn.CrossEntropyLoss):
+    """The layer of cross_entropy_of_2_6."""
+
+    def forward(self, input: Tensor, label: Tensor) -> Tensor:
+        return cross_entropy_of_2_6(input, label, **settings_of_loss(self))
 
 
 class Hardshrink2x(paddle.nn.Hardshrink):
@@ -59,13 +82,14 @@ class GroupNorm2x(paddle.nn.GroupNorm):
     """Given False for an attr, it has a parameter that is not trained, as in 2.x."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
+        kwargs.update(zip(("weight_attr", "bias_attr", "data_format", "name"), args[3:]))
+        super().__init__(*args[:3], **kwargs)
         for name, value in (("weight", 1.0), ("bias", 0.0)):
             if getattr(self, name) is None:
                 start = paddle.nn.initializer.Constant(value)
                 made = self.create_parameter([self._num_channels], None, None, not value, start)
                 made.stop_gradient = True
-                self.add_parameter(name, made)
+                setattr(self, name, made)
 
 
 class TruncatedNormal2x(paddle.nn.initializer.TruncatedNormal):

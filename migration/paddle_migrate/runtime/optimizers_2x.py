@@ -19,8 +19,12 @@ from .optimizers import (
 from .optimizers_by_formula import (
     AdadeltaOptimizer,
     DecayedAdagradOptimizer,
+    FormulaOptimizer,
     FtrlOptimizer,
+    LambOptimizer,
     LarsMomentumOptimizer,
+    running_mean,
+    trust_ratio,
 )
 from .schedule_classes import LinearLrWarmup
 from .schedules import linear_lr_warmup
@@ -66,25 +70,25 @@ class Adam2x(Optimizer2x, paddle.optimizer.Adam):
         super().__init__(learning_rate, parameter_list, regularization, grad_clip, name, **own)
 
 
-class Lamb2x(Optimizer2x, paddle.optimizer.Lamb):
-    """The Lamb of fluid on Paddle 2.x, which has today's bias correction."""
+class Lamb2x(Optimizer2x, LambOptimizer):
+    """The Lamb of fluid on Paddle 2.x, which has a bias correction."""
 
-    def __init__(
-        self,
-        learning_rate: Any = 0.001,
-        lamb_weight_decay: float = 0.01,
-        beta1: float = 0.9,
-        beta2: float = 0.999,
-        epsilon: float = 1e-6,
-        parameter_list: Any = None,
-        regularization: Any = None,
-        grad_clip: Any = None,
-        exclude_from_weight_decay_fn: Any = None,
-        name: str | None = None,
-    ) -> None:
-        own = {"lamb_weight_decay": lamb_weight_decay, "beta1": beta1, "beta2": beta2}
-        own.update(epsilon=epsilon, exclude_from_weight_decay_fn=exclude_from_weight_decay_fn)
-        super().__init__(learning_rate, parameter_list, regularization, grad_clip, name, **own)
+    def _create_accumulators(self, block: Any, parameters: Any) -> None:
+        FormulaOptimizer._create_accumulators(self, block, parameters)
+        for parameter in parameters:
+            self._add_accumulator("beta1_pow_acc", parameter, fill_value=self._beta1, shape=[1])
+            self._add_accumulator("beta2_pow_acc", parameter, fill_value=self._beta2, shape=[1])
+
+    def _change(self, weight: Tensor, gradient: Tensor, rate: Tensor, states: Any) -> Tensor:
+        first, second = (self._get_accumulator(f"beta{n}_pow_acc", weight) for n in (1, 2))
+        mean = running_mean(states[0], gradient, self._beta1) / (1 - first)
+        squares = running_mean(states[1], gradient * gradient, self._beta2) / (1 - second)
+        direction = mean / (paddle.sqrt(squares) + self._epsilon)
+        if not (self._is_exempt and self._is_exempt(weight)):
+            direction = direction + weight * self._decay
+        paddle.assign(first * self._beta1, first)
+        paddle.assign(second * self._beta2, second)
+        return direction * (rate * trust_ratio(weight, direction))
 
 
 class Ftrl2x(Optimizer2x, FtrlOptimizer):

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from ...analysis.signatures import Arguments
+from ...analysis.arrays import is_numpy
+from ...analysis.signatures import Arguments, is_starred
 from ...errors import Unsure
 from ...job import Job, rule
 from ...mapping import evidence, loader, templates
@@ -37,7 +38,11 @@ class _Unseen(Site):
         raise Unknown
 
     def __getitem__(self, name: str) -> Any:
-        answers: dict[str, Any] = {"passes_gradient": True, "gives_only_sizes": False, "graph": None}
+        answers: dict[str, Any] = {
+            "passes_gradient": True,
+            "gives_only_sizes": False,
+            "graph": None,
+        }
         answers |= {"given": lambda _: self._are_given, "may_be_false": lambda _: True}
         answers |= dict.fromkeys(("is_literal", "is_whole"), lambda _: False)
         return answers[name] if name in answers else super().__getitem__(name)
@@ -64,17 +69,28 @@ def fix(job: Job) -> None:
 
 def _uses(job: Job) -> Iterator[tuple[ast.expr, Row]]:
     for node, api in job.names.references:
-        row = loader.rows().get(_INNER.sub(r"\1\2\3", api)) if api.startswith("paddle.") else None
-        if row is None or job.names.is_alias(node) or mentions.is_tested_for(job, node):
-            continue
-        if not isinstance(job.source.parent[node], ast.Compare):
+        name = _INNER.sub(r"\1\2\3", api).replace("paddle.base.core.", "paddle.framework.core.")
+        row = loader.rows().get(name) if api.startswith("paddle.") else None
+        if row and not job.names.is_alias(node) and not _is_asked_for(job, node, row):
             yield node, row
     own = {function.name for function in job.source.functions}
     for name, row in loader.rows().items():
         method = name.removeprefix("paddle.")
         for call in job.source.method_calls(method) if row.method and method not in own else ():
-            if not job.names.api(call.func) and evidence.may_be_a_tensor(job, receiver(call)):
+            if not job.names.api(call.func) and _may_be_a_tensor(job, receiver(call)):
                 yield call.func, row
+
+
+def _is_asked_for(job: Job, node: ast.expr, row: Row) -> bool:
+    """Whether an object is tested for a class, of which our helper is a subclass."""
+    is_test = isinstance(job.source.parent[node], ast.Compare) or mentions.is_tested_for(job, node)
+    return is_test and not any(form.new.startswith("fluid.") for form in row.forms)
+
+
+def _may_be_a_tensor(job: Job, value: ast.expr) -> bool:
+    """In a layer, anything may be that is not shown to be NumPy's."""
+    is_likely = job.modes.is_in_layer(value) and not is_numpy(job.names, job.flow, value)
+    return is_likely or evidence.may_be_a_tensor(job, value)
 
 
 def _site(job: Job, node: ast.expr, row: Row) -> Site:
@@ -92,10 +108,12 @@ def _rewrite(site: Site, node: ast.expr) -> bool:
     job, call, form = site.job, site.call, site.choices[0]
     if form is None:
         return False
-    if isinstance(site, _Unseen):
-        is_base = mentions.is_derived_from(job, node) and not form.new[0].isupper()
-        if is_base or not form.is_name or form.new == site.row.name:
-            raise Unsure("mapping.changed")
+    if former := loader.rows().get(form.new) if form.new.startswith("fluid.") else None:
+        is_bound = call in job.source.parent and not (former.takes and is_starred(call))
+        row_call.rewrite(job, call, former) if is_bound else mentions.rewrite(job, node, former)
+        return True
+    if isinstance(site, _Unseen) and (not form.is_name or form.new == site.row.name):
+        raise Unsure("mapping.changed")
     numbers.convert(site)
     if not form.is_name:
         job.edit.replace(call, *templates.fill(site, form))
