@@ -118,6 +118,8 @@ class Release:
     entropy_drops_its_axis: bool = False
     """That of ``Categorical``."""
     elu_takes_any_alpha: bool = False
+    lars_needs_decay: bool = False
+    """Without one, it takes other steps than the releases around it."""
     mistakes_zero_logits: bool = False
     """The gradient of binary cross entropy is wrong where a logit is exactly 0."""
     has_eager_engine: bool = False
@@ -162,6 +164,7 @@ _2_0 = replace(
     name="2.0",
     version="2.0.0",
     is_1x=False,
+    averages_compound=False,
 )
 _2_1 = replace(
     _2_0,
@@ -170,13 +173,14 @@ _2_1 = replace(
     grad_is_a_tensor=True,
     momentum_respects_own_decay=True,
     scatter_hides_replaced_rows=True,
-    elu_takes_any_alpha=True,
 )
 _2_2 = replace(
     _2_1,
     name="2.2",
     version="2.2.2",
     sums_to_int64=True,
+    elu_takes_any_alpha=True,
+    lars_needs_decay=True,
 )
 _2_3 = replace(
     _2_2,
@@ -186,6 +190,7 @@ _2_3 = replace(
     sequential_goes_by_position=True,
     entropy_drops_its_axis=True,
     lamb_counts_steps=True,
+    lars_needs_decay=False,
 )
 _2_4 = replace(
     _2_3,

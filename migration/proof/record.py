@@ -100,7 +100,8 @@ def main() -> int:
     by_subject["sweep"] = partial(quick_sweep.record)
     by_subject["resumes"] = partial(_resumes)
     parser = argparse.ArgumentParser(prog="python -m proof.record", description=__doc__)
-    kinds = f"{EXAMPLES}, signatures, generated, sweep, resumes, routes, a table, or differences/SUBJECT"
+    kinds = f"{EXAMPLES}, signatures, generated, sweep, resumes, {ROUTES}, a table"
+    kinds += ", or differences/SUBJECT"
     parser.add_argument("parts", nargs="*", metavar="PART", help=kinds)
     parser.add_argument("--all", action="store_true", help="run everything again")
     arguments = parser.parse_args()

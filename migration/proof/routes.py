@@ -187,17 +187,18 @@ def _to_run(listed: Iterable[Trial]) -> dict[str, dict[str, Run]]:
 
 def _execute(runs: Iterable[Run]) -> dict[str, Json]:
     """By key, those outcomes of one release that differ from 1.8.5's."""
-    by_mode, found = defaultdict(list), {}
+    by_mode = defaultdict(list)
+    found: dict[str, Json] = {}
     for run in runs:
         by_mode[run.mode].append(run)
     for mode, batch in by_mode.items():
         answers = rows.answers([run.request for run in batch], batch[0].release, mode)
         for run, outcome in zip(batch, answers, strict=True):
             if run.of_fluid is None or difference(run.of_fluid, outcome, run):
-                found[run.key] = (
-                    outcome | {"message": ""} if run.code == run.case.before else outcome
-                )
-    return {key: {k: v for k, v in found[key].items() if v != ""} for key in sorted(found)}
+                found[run.key] = outcome
+            if run.code == run.case.before:  # Why it cannot run there is of no interest.
+                outcome.pop("message", None)
+    return dict(sorted(found.items()))
 
 
 def difference(old: Json, new: Json, run: Run) -> str | None:

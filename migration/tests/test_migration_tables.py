@@ -171,7 +171,7 @@ def test_a_row_of_paddle_keeps_what_would_change_without_it(table):
 @each_table
 def test_a_review_has_an_example_that_differs(table):
     outcomes = routes.recorded(table)
-    for row, review in ((row, review) for row in table.rows for review in row.reviews):
+    for row, review in [(one, review) for one in table.rows for review in one.reviews]:
         found = (trial for trial in trials_of(table, row) if review.message in trial.reports)
         assert "reported" in (routes.verdict(trial, outcomes)[0] for trial in found), row.name
         assert message(review.message).kind == "review"

@@ -135,7 +135,7 @@ def _cuts_gradient(job: Job, user: ast.AST) -> bool:
 def _is_size(job: Job, user: ast.AST) -> bool:
     if isinstance(user, ast.Call):
         return bool(_TAKES_SIZES.fullmatch(_callee(job, user)))
-    return isinstance(user, ast.Slice)
+    return isinstance(user, ast.Slice) or getattr(user, "attr", "") in ("item", "tolist")
 
 
 def _ends_in(

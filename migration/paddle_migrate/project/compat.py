@@ -113,7 +113,8 @@ def _is_generated(name: str) -> bool:
 
 def outdated(old: str, target: Release) -> dict[str, Helper]:
     """The generated helpers that were written for an earlier target, as they are for this one."""
-    earlier, found = stamp.read(old), {}
+    earlier = stamp.read(old)
+    found: dict[str, Helper] = {}
     if earlier is None or earlier >= target:
         return {}
     for helper in (h for h in helpers.defined_in(Source(old)) if _is_generated(h.name)):
@@ -126,8 +127,10 @@ def text(old: str | None, wanted: Mapping[str, Helper], target: Release = LATEST
     """``old`` is the text of an earlier run. Nothing that it defines is ever taken out."""
     source = Source(old or "")
     kept = {helper.name: helper for helper in helpers.defined_in(source)}
-    seal = _SEAL.search(old or "")
+    seal, newer = _SEAL.search(old or ""), outdated(old or "", target)
+    wanted = {**wanted, **newer}
     if old and seal and seal[1] != _checksum(_SEAL.sub("", old)):
+        kept = {name: h for name, h in kept.items() if not (name in newer and _is_generated(name))}
         grown = old + _additions(source, kept, wanted).replace("\n", source.newline)
         return _stamped(grown, target, stamp.read(old) is not None)
     own = {name: helper for name, helper in kept.items() if name not in helpers.homes()}
@@ -150,7 +153,6 @@ def _additions(source: Source, kept: Mapping[str, Helper], wanted: Mapping[str, 
     bound = {name.id for name in source.all(ast.Name) if source.scope(name) is source.tree}
     needed = helpers.with_needs(sorted(wanted), wanted)
     missing = [helper for helper in needed if helper.name not in {*kept, *bound}]
-    missing += (h for h in needed if _is_generated(h.name) and kept.get(h.name, h) != h)
     if (advice := wanted.get(helpers.ADVICE)) and advice.name in kept:
         grown = helpers.merged(kept[advice.name], advice)
         missing += [grown] * (helpers.advice_in(grown) != helpers.advice_in(kept[advice.name]))

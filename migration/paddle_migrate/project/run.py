@@ -120,8 +120,8 @@ def _compat_result(path: Path, wanted: dict[str, Helper], target: Release) -> Re
     try:
         old = files.read(path) if path.exists() else None
         text, encoding = files.decode(old) if old else (None, "utf-8")
-        wanted = compat.outdated(text or "", target) | wanted
-        new = compat.text(text, wanted, target) if wanted else text or ""
+        is_due = wanted or compat.outdated(text or "", target)
+        new = compat.text(text, wanted, target) if is_due else text or ""
     except CannotHandle as error:
         return Result(str(path), error=error, path=path)
     return created(path, old, text, new, encoding)

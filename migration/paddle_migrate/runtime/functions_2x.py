@@ -32,13 +32,15 @@ def min_2x(x: Any, *args: Any, **kwargs: Any) -> Any:
     return extreme_with_ties(paddle.min, x, *args[:2], **kwargs)
 
 
-def clip_2x(x: Any, min: Any = None, max: Any = None, *args: Any, **kwargs: Any) -> Any:
+def clip_2x(x: Any, *args: Any, **kwargs: Any) -> Any:
     """x.clip(), where a tensor's value that equals a bound gets no gradient, as in 2.x."""
     if not is_tensor(x):
-        return x.clip(min, max, *args, **kwargs)
+        return x.clip(*args, **kwargs)
+    kwargs.update(zip(("min", "max"), args))
+    low, high = kwargs.get("min"), kwargs.get("max")
     if "int" in str(x.dtype).lower():
-        return paddle.cast(paddle.clip(x, min, max), x.dtype)
-    return clip_open(x, float("-inf") if min is None else min, max)
+        return paddle.cast(paddle.clip(x, low, high), x.dtype)
+    return clip_open(x, float("-inf") if low is None else low, high)
 
 
 def round_2x(x: Any, *args: Any, **kwargs: Any) -> Any:

@@ -45,7 +45,9 @@ class SGD2x(Optimizer2x, paddle.optimizer.SGD):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         later = args[4:]  # 2.3 put multi_precision before the name.
         later = (False, *later) if later and not isinstance(later[0], bool) else later
-        super().__init__(*args[:4], **dict(zip(("multi_precision", "name"), later)), **kwargs)
+        kwargs.update(zip(("multi_precision", "name"), later))
+        earlier: Any = args[:4]
+        super().__init__(*earlier, **kwargs)
 
 
 class Adam2x(Optimizer2x, paddle.optimizer.Adam):
