@@ -102,6 +102,40 @@ class Release:
     truncates_at_given_bounds: bool = False
     """``TruncatedNormal`` cuts off at ``a`` and ``b``, and not at two standard deviations."""
     refuses_zero_fans: bool = False
+    divide_gives_floats: bool = False
+    """``paddle.divide`` of two integer tensors does."""
+    accumulates_to_int64: bool = False
+    """``cumsum`` of int32 does."""
+    exponentiates_to_floats: bool = False
+    """``exp`` of integers does."""
+    has_matrix_norms: bool = False
+    """``norm`` over two axes gives one, and not the norm of the elements."""
+    dot_drops_its_axis: bool = False
+    indices_are_flat: bool = False
+    """``nonzero(as_tuple=True)`` gives vectors, and not columns."""
+    ranges_follow_bounds: bool = False
+    """``arange`` of floats gives floats."""
+    fills_with_booleans: bool = False
+    assigns_doubles: bool = False
+    """``assign`` leaves an array of float64 its type."""
+    remainder_has_gradient: bool = False
+    gathers_along_any_axis: bool = False
+    """On a CPU, the gradient of ``gather`` is right for an axis other than 0."""
+    uniform_starts_at_zero: bool = False
+    """By default."""
+    mean_skips_negative_labels: bool = True
+    """The mean of a cross entropy leaves out a negative ``ignore_index`` other than -100."""
+    mean_skips_in_dygraph: bool = False
+    """In dygraph mode it leaves out any."""
+    lamb_counts_steps: bool = False
+    """Its bias correction does on a CPU, and not the elements of each step."""
+    weighs_positives: str = "the loss"
+    """What ``pos_weight`` multiplies in binary cross entropy."""
+    entropy_drops_its_axis: bool = False
+    """That of ``Categorical``."""
+    elu_takes_any_alpha: bool = False
+    lars_needs_decay: bool = False
+    """Without one, it takes other steps than the releases around it."""
     mistakes_zero_logits: bool = False
     """The gradient of binary cross entropy is wrong where a logit is exactly 0."""
     has_eager_engine: bool = False
@@ -146,6 +180,7 @@ _2_0 = replace(
     name="2.0",
     version="2.0.0",
     is_1x=False,
+    averages_compound=False,
 )
 _2_1 = replace(
     _2_0,
@@ -164,6 +199,8 @@ _2_2 = replace(
     sums_to_int64=True,
     clips_in_place=("static",),
     adamw_scales_decay=True,
+    elu_takes_any_alpha=True,
+    lars_needs_decay=True,
 )
 _2_3 = replace(
     _2_2,
@@ -172,6 +209,9 @@ _2_3 = replace(
     divides_integers_exactly=True,
     lamb_corrects_bias=True,
     sequential_goes_by_position=True,
+    entropy_drops_its_axis=True,
+    lamb_counts_steps=True,
+    lars_needs_decay=False,
 )
 _2_4 = replace(
     _2_3,
@@ -181,6 +221,7 @@ _2_4 = replace(
     has_exact_bounds=True,
     zero_rate_stops_both=True,
     clips_sparse_by_value=False,
+    mean_skips_negative_labels=False,
 )
 _2_5 = replace(
     _2_4,
@@ -192,6 +233,9 @@ _2_5 = replace(
     spreads_stop_gradient=True,
     adadelta_uses_rate=True,
     clips_sparse_by_norm=True,
+    dot_drops_its_axis=True,
+    ranges_follow_bounds=True,
+    mean_skips_in_dygraph=True,
 )
 _2_6 = replace(
     _2_5,
@@ -206,6 +250,8 @@ _2_6 = replace(
     batch_norm_heeds_trainable=True,
     has_full_api=True,
     has_new_python=True,
+    exponentiates_to_floats=True,
+    weighs_positives="a part of the positive term",
 )
 _3_0 = replace(
     _2_6,
@@ -218,12 +264,17 @@ _3_0 = replace(
     clip_spreads_nan=True,
     honours_is_test=True,
     shapes_are_int64=True,
-    misreads_short_shapes=True,
     fc_has_second_derivative=False,
-    group_norm_drops_parameters=True,
     truncates_at_given_bounds=True,
     refuses_zero_fans=True,
     mistakes_zero_logits=True,
+    has_matrix_norms=True,
+    divide_gives_floats=True,
+    fills_with_booleans=True,
+    assigns_doubles=True,
+    remainder_has_gradient=True,
+    mean_skips_in_dygraph=False,
+    weighs_positives="the positive term",
     clips_in_place=("static", "dygraph"),
     initializers_read_program_seed=False,
 )
@@ -234,9 +285,18 @@ _3_1 = replace(
     splits_gradient_of_ties=True,
     passes_gradient_at_bounds=True,
     rounds_half_to_even=True,
+    indices_are_flat=True,
+    gathers_along_any_axis=True,
 )
-_3_2 = replace(_3_1, name="3.2", version="3.2.2")
-_3_3 = replace(_3_2, name="3.3", version="3.3.1")
+_3_2 = replace(_3_1, name="3.2", version="3.2.2", accumulates_to_int64=True)
+_3_3 = replace(
+    _3_2,
+    name="3.3",
+    version="3.3.1",
+    misreads_short_shapes=True,
+    group_norm_drops_parameters=True,
+    uniform_starts_at_zero=True,
+)
 
 _1X = _1_5, _1_6, _1_7, _1_8
 _2X = _2_0, _2_1, _2_2, _2_3, _2_4, _2_5, _2_6

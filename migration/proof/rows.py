@@ -62,10 +62,15 @@ class Case(NamedTuple):
     @property
     def before(self) -> str:
         """As a script, which leaves the value of its last line in ``result``."""
-        lines = self.text.splitlines()
-        last = ast.parse(self.text).body[-1].lineno - 1
-        lines[last] = f"result = {lines[last]}"
-        return "\n".join(["import paddle.fluid as fluid", *lines, ""])
+        return _script(self.text)
+
+
+@cache
+def _script(example: str) -> str:
+    lines = example.splitlines()
+    last = ast.parse(example).body[-1].lineno - 1
+    lines[last] = f"result = {lines[last]}"
+    return "\n".join(["import paddle.fluid as fluid", *lines, ""])
 
 
 class Run(NamedTuple):
@@ -92,7 +97,7 @@ class Run(NamedTuple):
 
     @property
     def digest(self) -> str:
-        return digest(json.dumps([self.request, self.mode, _runner_digest()]))
+        return digest(json.dumps([self.request, self.mode, runner_digest()]))
 
     @property
     def outcome(self) -> Json:
@@ -106,7 +111,7 @@ def old_ir_setup() -> str:
 
 
 @cache
-def _runner_digest() -> str:
+def runner_digest() -> str:
     return digest(ast.dump(ast.parse(RUNNER.read_text("utf-8"))))
 
 

@@ -15,7 +15,7 @@ from .clipping import (
 from .environment import aliases, modules, source_release, version
 from .gradients import accumulation, freezing, reading, second_order, tape
 from .modes import data_parallel, guard, seeds, set_up, static_variables, train_eval
-from .names import calls, lookups, methods, namespaces
+from .names import calls, changed, lookups, methods, namespaces
 from .optimizers import constructors, formulas, optimizer_classes, raw_gradients
 from .scalars import attributes, integers, sharing, truth, zero_dim
 from .sequences import loops
@@ -65,4 +65,5 @@ RULES = (
     gone_names.fix,
     gone_imports.fix,
     arguments.fix,
+    changed.fix,
 )

@@ -33,6 +33,7 @@ FUNCTIONS = {
     },
 }
 _CHANGED = ("leaky_relu", "soft_relu", "hard_shrink", "sequence_softmax")
+_ON_2X = {"leaky_relu": "paddle.nn.functional.leaky_relu({}, 0.02)"}
 
 
 def _function(job: Job, act: ast.expr) -> tuple[str, str] | None:
@@ -46,7 +47,8 @@ def _function(job: Job, act: ast.expr) -> tuple[str, str] | None:
 
 
 def around(job: Job, name: str) -> tuple[str, str]:
-    head, _, tail = FUNCTIONS[name].partition("{}")
+    functions = FUNCTIONS if job.releases[-1].is_1x else FUNCTIONS | _ON_2X
+    head, _, tail = functions[name].partition("{}")
     return head if head.startswith("paddle.") else f"{job.helper(head[:-1])}(", tail
 
 
