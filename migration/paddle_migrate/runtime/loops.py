@@ -33,7 +33,7 @@ def use_old_loops() -> None:
 
 def empty_arrays_in_each_run() -> None:
     """From 2.6, a tensor array can keep the length that it had in an earlier run."""
-    usual = paddle.static.Executor.run
+    usual_run, usual_start = paddle.static.Executor.run, paddle.static.CompiledProgram.__init__
 
     def empty_first(block: Any, array: Any) -> None:
         source = block.create_var(name=f"{array.name}.empty", type=array.type, stop_gradient=True)
@@ -43,19 +43,24 @@ def empty_arrays_in_each_run() -> None:
         attrs = {"shape": [1], "dtype": zero.dtype, "value": 0.0, "force_cpu": True}
         block._prepend_op(type="fill_constant", outputs={"Out": zero}, attrs=attrs)
 
-    def run(self: Any, program: Any = None, *args: Any, **kwargs: Any) -> Any:
-        ran = getattr(program, "_program", program) or paddle.static.default_main_program()
-        block = ran.global_block()
-        has_loops = hasattr(ran, "desc") and ran.num_blocks > 1
-        if has_loops and getattr(block, "checked_size", None) != len(block.vars):
+    def prepare(program: Any) -> None:
+        block: Any = program.global_block() if getattr(program, "num_blocks", 1) > 1 else None
+        if hasattr(block, "desc") and getattr(block, "prepared", None) != len(block.vars):
             for name, var in list(block.vars.items()):
                 is_done = name.endswith(".empty") or block.has_var(f"{name}.empty")
                 if str(var.type).endswith("TENSOR_ARRAY") and not var.persistable and not is_done:
                     empty_first(block, var)
-            block.checked_size = len(block.vars)
-        return usual(self, program, *args, **kwargs)
+            block.prepared = len(block.vars)
 
-    paddle.static.Executor.run = run
+    def run(self: Any, program: Any = None, *args: Any, **kwargs: Any) -> Any:
+        prepare(program or paddle.static.default_main_program())
+        return usual_run(self, program, *args, **kwargs)
+
+    def start(self: Any, program_or_graph: Any, *args: Any, **kwargs: Any) -> None:
+        prepare(program_or_graph)
+        usual_start(self, program_or_graph, *args, **kwargs)
+
+    paddle.static.Executor.run, paddle.static.CompiledProgram.__init__ = run, start
 
 
 @contextlib.contextmanager

@@ -8,11 +8,35 @@ import paddle
 from paddle import Tensor
 
 from .lod_flow import without_lod
+from .loops import counting_loop, joined_array, use_old_loops, with_shape
 from .maths import without_gradient
 from .operators import constant_operator, parameter_maker, run_operator
-from .sequence_steps import as_sequences, pick_rows, row_numbers, sequence_layout, sequence_unpad
+from .sequence_steps import (
+    as_sequences,
+    pick_rows,
+    row_numbers,
+    sequence_layout,
+    sequence_pad,
+    sequence_unpad,
+)
 from .sequences import lod_reset, sequence_pool
-from .stepping import SequenceRNN, declared, repeat_items
+from .stepping import declared, repeat_items
+
+
+def growth_of_paths(odds: Tensor, factors: Tensor) -> Tensor:
+    """The forward algorithm on a padded batch: by what factor each step grows the paths' sum."""
+    use_old_loops()
+    write, size = paddle.tensor.array_write, odds.shape[-1]
+    steps, count = paddle.transpose(odds, [1, 0, 2]), paddle.shape(odds)[1:2].astype("int64")
+    priors = write(paddle.ones_like(odds[:, 0]), paddle.full([1], 0, "int64"))
+    growth = paddle.tensor.create_array(odds.dtype)
+    with counting_loop(count) as (step, after):
+        sums = paddle.reshape(paddle.gather(steps, step), [-1, size])
+        sums *= with_shape(paddle.tensor.array_read(priors, step), -1, size)
+        total = paddle.sum(sums, 1, keepdim=True)
+        write(paddle.matmul(sums / total, factors), after, priors)
+        write(total, step, growth)
+    return with_shape(joined_array(growth, 1, use_stack=True)[0], -1, -1, 1)
 
 
 def crf_cost(input: Tensor, label: Tensor, param_attr: Any = None, length: Any = None) -> Tensor:
@@ -33,18 +57,10 @@ def crf_cost(input: Tensor, label: Tensor, param_attr: Any = None, length: Any =
     x = without_lod(input) + (1 - follows) * start + is_last * end
     labelled = paddle.sum((x + follows * paddle.matmul(before, moves)) * chosen, 1, keepdim=True)
 
-    # The sums over all paths are scaled to 1 at each step, and the logs of the scales are added.
     top = without_gradient(paddle.max(x, 1, keepdim=True))
-    odds, factors, rnn = paddle.exp(x - top), paddle.exp(moves), SequenceRNN()
-    odds, follows = as_sequences(odds, lengths), as_sequences(follows, lengths)
-    with rnn.block():
-        sums, inner = rnn.step_input(odds), without_gradient(rnn.step_input(follows))
-        shares = rnn.memory(shape=[size], dtype=x.dtype)
-        sums *= paddle.matmul(shares, factors) + (1 - inner)
-        scale = declared(paddle.sum(sums, 1, keepdim=True), [-1, 1])
-        rnn.update_memory(shares, sums / scale)
-        rnn.output(scale)
-    return sequence_pool(as_sequences(paddle.log(rnn()) + top - labelled, lengths), "sum")
+    odds, _ = sequence_pad(as_sequences(paddle.exp(x - top), lengths), paddle.ones([1], x.dtype))
+    growth = paddle.log(sequence_unpad(growth_of_paths(odds, paddle.exp(moves)), lengths))
+    return sequence_pool(as_sequences(growth + top - labelled, lengths), "sum")
 
 
 def crf_best_tags(input: Tensor, param_attr: Any, label: Any = None, length: Any = None) -> Tensor:
