@@ -69,6 +69,10 @@ class Release:
     adamw_scales_decay: bool = False
     """By a parameter's own learning rate."""
     lamb_corrects_bias: bool = False
+    lamb_spares_undecayed: bool = False
+    """It applies no trust ratio to a parameter that has no decay."""
+    sparse_adam_strays: bool = False
+    """On a CPU it sometimes moves a row that has no gradient."""
     adadelta_uses_rate: bool = False
     zero_rate_stops_both: bool = False
     """Given to a batch norm's weight or its bias, it stops the other's gradient too."""
@@ -245,6 +249,8 @@ _2_6 = replace(
     has_zero_dim_elements=True,
     slices_are_views=True,
     promotes_floats=True,
+    lamb_spares_undecayed=True,
+    sparse_adam_strays=True,
     attr_stops_gradient=True,
     zero_rate_stops_both=False,
     batch_norm_heeds_trainable=True,

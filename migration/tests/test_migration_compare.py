@@ -98,6 +98,11 @@ def test_weights_are_handed_over_despite_another_order_and_a_checkpoint(compare)
     assert (result["new"]["clip"], ids(result["notes"])) == ("by-hand", ["shuffle"])
 
 
+def test_the_steps_of_adamw_are_seen(against):
+    found = against("dygraph", "decoupled")
+    assert (found.verdict, found.new.bites) == ("part", [1, 2, 3])
+
+
 @pytest.mark.parametrize(
     ("name", "changes", "old_changes", "clip"),
     [

@@ -43,6 +43,8 @@ KEEPS_GRADIENTS = "keeps-gradients"
 """A gradient may outlast its clip, or meet it twice: as where lists of parameters are joined."""
 FETCHES_GRADIENTS = "fetches-gradients"
 CLIPS_BY_VALUE = "clips-by-value"
+UPDATES_EVERY_ROW = "updates-every-row"
+"""It has an Adam of Paddle 2 that is not lazy."""
 USES_FLOAT64 = "uses-float64"
 SCALES_RATES = "scales-rates"
 """It gives a ``ParamAttr`` a learning rate."""
@@ -91,6 +93,10 @@ def habits(source: Source, names: Names, flow: Flow) -> frozenset[str]:
         or bool(source.method_calls("_grad_clip", "_dygraph_clip")),
         FETCHES_GRADIENTS: bool(re.search(r"@GRAD|append_backward|\.gradients\(", source.code)),
         CLIPS_BY_VALUE: any(api.endswith("ByValue") for _, api in names.references),
+        UPDATES_EVERY_ROW: any(
+            not is_literal(keyword(call, "lazy_mode"), True)
+            for call in names.calls(r"paddle\.optimizer\.Adam")
+        ),
         USES_FLOAT64: "float64" in source.code,
         SCALES_RATES: any(keyword(call, "learning_rate", 2) for call in attrs),
         FREEZES_BY_ATTR: any(keyword(call, "trainable", 4) for call in attrs),

@@ -15,6 +15,7 @@ class ProgramReader:
 
     def __init__(self, capacity: int, shapes: Any, dtypes: Any, lod_levels: Any = None) -> None:
         self.capacity = capacity
+        shapes = [[max(size or -1, -1) for size in shape] for shape in shapes]
         self.slots = list(zip(shapes, dtypes, lod_levels or [0] * len(shapes)))
         self.loader: Any = None
         self.source: Any = None
@@ -28,7 +29,7 @@ class ProgramReader:
             raise RuntimeError("This reader already feeds a program. Make another for this one.")
         name = paddle.utils.unique_name.generate("read_file")
         inputs = [
-            unchecked(paddle.static.data(f"{name}.tmp_{i}", list(shape), dtype, lod_level))
+            unchecked(paddle.static.data(f"{name}.tmp_{i}", shape, dtype, lod_level))
             for i, (shape, dtype, lod_level) in enumerate(self.slots)
         ]
         loaders = getattr(paddle, "base", paddle).io.DataLoader

@@ -67,6 +67,31 @@ def rows_dataset(tensors: Any) -> Any:
     return paddle.io.TensorDataset([as_rows(tensor) for tensor in tensors])
 
 
+class OneDimModel(paddle.Model):
+    """As up to 2.4, the losses of train_batch() and eval_batch() have shape [1]."""
+
+    _loss_shape: Any = (1,)
+
+    def train_batch(self, *args: Any, **kwargs: Any) -> Any:
+        return self._shaped(super().train_batch(*args, **kwargs))
+
+    def eval_batch(self, *args: Any, **kwargs: Any) -> Any:
+        return self._shaped(super().eval_batch(*args, **kwargs))
+
+    def _run_one_epoch(self, *args: Any, **kwargs: Any) -> Any:
+        self._loss_shape = ()  # Paddle's own loop reads them with float().
+        try:
+            return super()._run_one_epoch(*args, **kwargs)
+        finally:
+            self._loss_shape = (1,)
+
+    def _shaped(self, results: Any) -> Any:
+        if isinstance(results, tuple):
+            return (self._shaped(results[0]), *results[1:])
+        are_losses = self._loss is not None and all(np.size(loss) == 1 for loss in results)
+        return [np.reshape(loss, self._loss_shape) for loss in results] if are_losses else results
+
+
 def retain_gradient(value: Any) -> Any:
     """As up to 2.3, these tensors keep their gradients, though they are computed."""
     if isinstance(value, (list, tuple, dict)):

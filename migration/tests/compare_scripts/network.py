@@ -41,4 +41,5 @@ def make_clip():
 def make_optimizer(parameters=None):
     clip = make_clip()
     kind = paddle.optimizer.Adam if "adam" in CHANGES else paddle.optimizer.SGD
+    kind = paddle.optimizer.AdamW if "decoupled" in CHANGES else kind
     return kind(RATE, parameters=parameters, grad_clip=None if "dead" in CHANGES else clip)

@@ -102,7 +102,8 @@ class Dygraph:
         wrap(journal, self.layer_class, "__call__", self.call)
         wrap(journal, find("paddle.nn.layer.rnn.RNNBase"), "flatten_parameters", self.flatten)
         wrap(journal, find(*_TRANSLATORS), "__call__", self.translated)
-        for base in optimizer_bases():
+        # From 2.4, AdamW does not call the constructor of its base.
+        for base in (*optimizer_bases(), *find_all("paddle.optimizer.AdamW")):
             wrap(journal, base, "__init__", self.new_optimizer)
         watch_applied_gradients(journal, self.see_applied)
         for function in find_all("paddle.to_tensor", "paddle.fluid.dygraph.to_variable"):

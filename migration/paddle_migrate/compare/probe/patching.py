@@ -37,7 +37,8 @@ def core(name: str) -> Any:
 
 
 def in_dygraph() -> bool:
-    return bool(core("framework.in_dygraph_mode")())
+    """On 2.3, fluid's own function knows only the new engine, which is off."""
+    return bool((find("paddle.in_dynamic_mode") or core("framework.in_dygraph_mode"))())
 
 
 def _wrapper(journal: Journal, original: Any, around: Around) -> Any:

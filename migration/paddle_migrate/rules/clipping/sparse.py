@@ -20,9 +20,16 @@ def fix(job: Job) -> None:
     given = [keyword(call, "is_sparse", _EMBEDDINGS[job.names.called(call)]) for call in calls]
     later = job.names.calls("|".join(_SINCE_2)) if job.is_2x else []
     given += (keyword(call, *_SINCE_2[job.names.called(call)]) for call in later)
+    flags = [flag for flag in given if flag and not is_literal(flag, False)]
+    if (
+        job.is_2x
+        and job.target.sparse_adam_strays
+        and habits.UPDATES_EVERY_ROW in job.module.habits
+    ):
+        for flag in flags:
+            job.report(flag, "sparse-gradient.adam")
     if job.is_2x and not any(release.clips_sparse_by_value for release in job.releases):
         return
-    flags = [flag for flag in given if flag and not is_literal(flag, False)]
     flags = [flag for flag in flags if by == "Value" or job.modes.at(flag) != "static"]
     if job.names.calls(rf"(fluid\..*Clip|paddle\..*ClipGrad)By{by}"):
         for flag in flags:

@@ -1,5 +1,7 @@
 """Optimizers of ``paddle.optimizer`` whose update changed after 2.0."""
 
+import ast
+
 from ...analysis import habits
 from ...job import Job, rule
 
@@ -14,10 +16,24 @@ def fix(job: Job) -> None:
                 with job.attempt(node):
                     job.edit.replace(node, job.helper("FixedRateAdadelta"))
                     job.report(node, "optimizer-formula.adadelta")
-            case "Lamb" if job.gains("lamb_corrects_bias"):
-                job.report(node, "optimizer-formula.lamb")
+            case "Lamb":
+                _lamb(job, node)
             case "AdamW" if job.gains("adamw_scales_decay"):
                 if habits.SCALES_RATES in job.module.habits:
                     job.report(node, "optimizer-formula.adamw")
             case "optimizer" | "__dict__" if job.gains("adadelta_uses_rate"):
                 job.report(node, "optimizer-formula.by-name")
+
+
+def _lamb(job: Job, node: ast.expr) -> None:
+    if job.gains("lamb_corrects_bias"):
+        job.report(node, "optimizer-formula.lamb")
+    call = job.source.parent[node]
+    if not job.gains("lamb_spares_undecayed"):
+        return
+    if isinstance(call, ast.Call) and call.func is node:
+        with job.attempt(node):
+            job.edit.append(call, "always_adapt", "True")
+            job.report(node, "optimizer-formula.adapted")
+    else:
+        job.report(node, "optimizer-formula.unadapted")

@@ -4,7 +4,7 @@ import ast
 
 from ...analysis.kinds import ARRAY, FETCHED, INTEGERS
 from ...job import Job
-from . import integers
+from . import integers, zero_dim
 
 
 def may_matter(job: Job) -> bool:
@@ -17,6 +17,10 @@ def may_matter(job: Job) -> bool:
             uses_paddle = job.names.references or job.plan.programs.loading
             return job.plan.programs.starts and bool(uses_paddle)
     types = job.module.types
+    # What keeps shape [1] may reach code of Paddle's that calls float() on it.
+    is_kept = any(note.key == "zero-dim.kept" for note in zero_dim.fix(job.module).notes)
+    if is_kept or job.names.calls(r"paddle\.optimizer\.lr\.ReduceOnPlateau"):
+        return True
     return integers.mixes_types(job) or any(
         types.may_be(left, INTEGERS if operator in (ast.Div, ast.FloorDiv) else frozenset())
         or (types.may_be(left) and types.may_be(right, frozenset({ARRAY, FETCHED})))

@@ -65,6 +65,10 @@ def _keep_since_2(job: Job, scalars: Scalars, uses: ScalarUses, shown: ShownUses
             sizes = getattr(keyword(call, "shape", 1), "elts", [])
             if len(sizes) == 1 and is_literal(sizes[0], 1):  # It could be fed a number.
                 elements.wrap(job, call, "unchecked", "zero-dim.fed")
+        for node, api in job.names.references:
+            if api in ("paddle.Model", "paddle.hapi.Model") and _is_made(job, node):
+                job.edit.replace(node, job.helper("OneDimModel"))
+                job.report(node, "zero-dim.kept")
         for call in sorted(found, key=job.source.end):
             elements.wrap(job, call, "with_dimension", "zero-dim.kept")
         return found
@@ -75,6 +79,11 @@ def _keep_since_2(job: Job, scalars: Scalars, uses: ScalarUses, shown: ShownUses
                 job.edit.replace(call, "np.atleast_1d(", job.edit.span(call), ")")
                 job.report(call, "zero-dim.restored")
     return set()
+
+
+def _is_made(job: Job, cls: ast.expr) -> bool:
+    outer = job.source.parent[cls]
+    return getattr(outer, "func", None) is cls or isinstance(outer, ast.ClassDef)
 
 
 def _keep_stacks(job: Job, scalars: Scalars) -> None:

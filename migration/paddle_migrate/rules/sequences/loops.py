@@ -7,6 +7,8 @@ from ...errors import Unsure
 from ...imports import below_imports
 from ...job import Job, rule
 
+_LOOPS = r"fluid\.layers\.(While|while_loop)|paddle\.static\.nn\.(control_flow\.While|while_loop)"
+
 
 @rule()
 def fix(job: Job) -> None:
@@ -14,10 +16,15 @@ def fix(job: Job) -> None:
         return
     for join in _static_calls(job, r"fluid\.layers\.tensor_array_to_tensor")[1:]:
         job.report(join, "control-flow.joined-twice")
-    if not (loops := _static_calls(job, r"fluid\.layers\.(While|while_loop)")):
+    if not (loops := _static_calls(job, _LOOPS)):
         return
     if not job.flow.calls_named("use_old_loops"):
         _keep_gradients(job, loops)
+    if job.is_1x:
+        _report_overwritten(job, loops)
+
+
+def _report_overwritten(job: Job, loops: list[ast.Call]) -> None:
     for loop in loops:
         if job.names.called(loop) == "fluid.layers.while_loop":
             job.report(loop, "control-flow.overwritten")
