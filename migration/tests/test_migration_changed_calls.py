@@ -68,8 +68,16 @@ def test_a_row_applies_only_across_its_change():
     assert list(found.values()) == [[False, True], [False, False], [True, False]]
 
 
-def test_a_use_that_cannot_be_rewritten_is_reported():
-    assert "mapping.changed" in keys(run("sample = [paddle.uniform]"))
+@pytest.mark.parametrize(
+    "code",
+    [
+        "sample = [paddle.uniform]",
+        "paddle.enable_static()\npaddle.static.Executor()\n"
+        "paddle.nn.functional.grid_sample(x, grid, 'nearest')",
+    ],
+)
+def test_a_use_that_cannot_be_rewritten_is_reported(code):
+    assert "mapping.changed" in keys(run(code))
 
 
 def test_a_call_that_the_possible_releases_read_differently_is_reported():

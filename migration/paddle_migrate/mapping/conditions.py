@@ -199,11 +199,14 @@ class Site:
         every = (r for release in self._releases for r in self._holding(self.row.reviews, release))
         return list(dict.fromkeys(every))
 
+    def wanted(self) -> list[Form]:
+        """Those whose conditions hold, whether they fit the arguments or not."""
+        return list(self._holding(self.row.forms, self.release))
+
     def form(self) -> Form:
         if found := self.choices[0]:
             return found
-        unfit = list(self._holding(self.row.forms, self.release))[-1:]
-        obstacle = next((name for form in unfit for name in self._obstacles(form)), "")
+        obstacle = next((name for form in self.wanted()[-1:] for name in self._obstacles(form)), "")
         asked = (name for form in self.row.forms for name in names_in(form.condition))
         name = obstacle or next((name for name in asked if name in self.given), "")
         raise self.doubt("mapping.argument" if name else "mapping.signature", name=name)

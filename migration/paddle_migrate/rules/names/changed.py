@@ -106,6 +106,8 @@ def _site(job: Job, node: ast.expr, row: Row) -> Site:
 
 def _rewrite(site: Site, node: ast.expr) -> bool:
     job, call, form = site.job, site.call, site.choices[0]
+    if form is None and len(site.choices) == 1 and site.wanted():
+        raise Unsure("mapping.changed")
     if form is None:
         return False
     if former := loader.rows().get(form.new) if form.new.startswith("fluid.") else None:
