@@ -250,8 +250,8 @@ def verdict(trial: Trial, outcomes: Outcomes) -> tuple[str, str]:
 @cache
 def _excused() -> dict[str, list[str]]:
     """For each example, the routes on which it is known to differ without a finding."""
-    found = defaultdict(list)
-    for cause in tomllib.loads((PROOF / "route_causes.toml").read_text("utf-8")).values():
+    found: dict[str, list[str]] = defaultdict(list)
+    for cause in tomllib.loads((PROOF / "causes" / "routes.toml").read_text("utf-8")).values():
         for name in cause["examples"]:
             found[name] += cause["routes"]
     return found
