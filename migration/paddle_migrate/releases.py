@@ -118,6 +118,10 @@ class Release:
     entropy_drops_its_axis: bool = False
     """That of ``Categorical``."""
     elu_takes_any_alpha: bool = False
+    reduces_to_int64: bool = False
+    """Fluid's ``reduce_sum`` of int32 does too."""
+    denies_dygraph_mode: bool = False
+    """``fluid.in_dygraph_mode()`` is False in it."""
     lars_needs_decay: bool = False
     """Without one, it takes other steps than the releases around it."""
     mistakes_zero_logits: bool = False
@@ -190,6 +194,8 @@ _2_3 = replace(
     sequential_goes_by_position=True,
     entropy_drops_its_axis=True,
     lamb_counts_steps=True,
+    reduces_to_int64=True,
+    denies_dygraph_mode=True,
     lars_needs_decay=False,
 )
 _2_4 = replace(
@@ -197,6 +203,7 @@ _2_4 = replace(
     name="2.4",
     version="2.4.2",
     has_eager_engine=True,
+    denies_dygraph_mode=False,
     clips_sparse_by_value=False,
     mean_skips_negative_labels=False,
 )

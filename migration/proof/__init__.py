@@ -15,7 +15,7 @@ _STAMP = re.compile(r"(\n|\\n)+# paddle-migrate: written for Paddle \d\.\d")
 
 def without_stamp(code: str) -> str:
     """Of code, or of a text that quotes it. The stamp is a comment, and changes no run."""
-    return _STAMP.sub("", code)
+    return _STAMP.sub("", code) if "# paddle-migrate:" in code else code
 
 
 def digest(code: str) -> str:

@@ -29,7 +29,7 @@ from . import PROOF, RECORDINGS, TARGETS, rows, without_stamp
 Route = tuple[str, ...]
 """The source, and the target of each hop."""
 OF_ALL: tuple[Route, ...] = (("2.4", "3.3"), ("1.8", "2.0", "3.3"), ("1.8", "2.6", "3.3"))
-OF_2X: tuple[Route, ...] = (("2.0", "3.3"), ("2.2", "3.3"), ("2.6", "3.3"), ("2.0", "2.6"))
+OF_2X: tuple[Route, ...] = (*((old, "3.3") for old in ("2.0", "2.2", "2.3", "2.6")), ("2.0", "2.6"))
 """For the rows that say what they did on 2.x."""
 FOLDER = RECORDINGS / "routes"
 # Their examples crash 2.4 itself.
