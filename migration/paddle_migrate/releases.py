@@ -78,6 +78,8 @@ class Release:
     """Given to a batch norm's weight or its bias, it stops the other's gradient too."""
     batch_norm_heeds_trainable: bool = False
     honours_is_test: bool = False
+    divides_smoothed_loss: bool = False
+    """By the number of classes, if an ``ignore_index`` is given too."""
     attr_stops_gradient: bool = False
     """In a static graph, ``ParamAttr(trainable=False)`` sets ``stop_gradient`` too."""
     sublayers_may_include_self: bool = False
@@ -131,8 +133,6 @@ class Release:
     """The mean of a cross entropy leaves out a negative ``ignore_index`` other than -100."""
     mean_skips_in_dygraph: bool = False
     """In dygraph mode it leaves out any."""
-    lamb_counts_steps: bool = False
-    """Its bias correction does on a CPU, and not the elements of each step."""
     weighs_positives: str = "the loss"
     """What ``pos_weight`` multiplies in binary cross entropy."""
     entropy_drops_its_axis: bool = False
@@ -218,7 +218,6 @@ _2_3 = replace(
     lamb_corrects_bias=True,
     sequential_goes_by_position=True,
     entropy_drops_its_axis=True,
-    lamb_counts_steps=True,
     reduces_to_int64=True,
     denies_dygraph_mode=True,
     lars_needs_decay=False,
@@ -276,6 +275,7 @@ _3_0 = replace(
     casts_are_views=True,
     clip_spreads_nan=True,
     honours_is_test=True,
+    divides_smoothed_loss=True,
     shapes_are_int64=True,
     fc_has_second_derivative=False,
     truncates_at_given_bounds=True,

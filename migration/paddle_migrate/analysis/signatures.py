@@ -23,9 +23,10 @@ _PARAMETERS = {
     "regularizer.L2Decay": "regularization_coeff",
     "BuildStrategy": "",
     "minimize": "loss startup_program parameter_list no_grad_set grad_clip-1.7",
-    "optimizer.SGD": f"learning_rate {_LIST} {_TAIL}",
+    "optimizer.SGD": f"learning_rate {_LIST} regularization grad_clip+1.8 multi_precision+2.3 name",
     "optimizer.Momentum": f"learning_rate momentum {_LIST} use_nesterov {_TAIL}",
-    "optimizer.Adam": f"learning_rate beta1 beta2 epsilon {_LIST} {_TAIL} lazy_mode",
+    "optimizer.Adam": f"learning_rate beta1 beta2 epsilon {_LIST} {_TAIL} lazy_mode "
+    "use_global_beta_pow+2.2 flatten_param_grads+2.2 align_size+2.2",
     "optimizer.Adamax": f"learning_rate beta1 beta2 epsilon {_LIST} {_TAIL}",
     "optimizer.Adagrad": f"learning_rate epsilon {_LIST} {_TAIL} initial_accumulator_value",
     "optimizer.Adadelta": f"learning_rate epsilon rho {_LIST} {_TAIL}",
@@ -33,7 +34,7 @@ _PARAMETERS = {
     "optimizer.DecayedAdagrad": f"learning_rate decay epsilon {_LIST} {_TAIL}",
     "optimizer.Ftrl": f"learning_rate l1 l2 lr_power {_LIST} {_TAIL}",
     "optimizer.LarsMomentum": f"learning_rate momentum lars_coeff lars_weight_decay {_LIST} "
-    f"{_TAIL}",
+    f"{_TAIL} exclude_from_weight_decay+2.0 epsilon+2.0 multi_precision+2.2 rescale_grad+2.2",
     "optimizer.Lamb": f"learning_rate lamb_weight_decay beta1 beta2 epsilon {_LIST} regularization "
     "grad_clip+1.8 exclude_from_weight_decay_fn name",
     "dygraph.BatchNorm": "name_scope-1.6 num_channels act is_test momentum epsilon param_attr "

@@ -128,7 +128,7 @@ class Site:
             case "is_array":
                 return self._is_array
             case "may_be_a_tensor":
-                return lambda name: evidence.may_be_a_tensor(self.job, self.node(name))
+                return lambda name: self.job.module.types.may_be(self.node(name))
             case "elements":
                 return self._elements
         raise KeyError(name)

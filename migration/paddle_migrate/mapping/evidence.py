@@ -12,33 +12,6 @@ _READS_ONLY = re.compile(r"int|float|bool|range|len|print|paddle\.(arg(max|min|s
 _TAKES_SIZES = re.compile(
     r"int|range|(paddle\.(\w+\.)*|\.)(reshape|zeros|ones|expand|broadcast_to|tile|randn?|interpolate)"
 )
-_NO_TENSOR = re.compile(r"paddle\.(get_|is_|in_|load|io\.|static\.(?!data|nn)|.*\b[A-Z]).*")
-
-
-def may_be_a_tensor(job: Job, node: ast.AST, depth: int = 0) -> bool:
-    if job.module.types.may_be(node):
-        return True
-    if not job.is_2x or depth > 4:
-        return False
-    for value in job.flow.values(node):
-        api = job.names.called(value)
-        if api.startswith("paddle.") and not _NO_TENSOR.fullmatch(api):
-            return True
-        if any(may_be_a_tensor(job, part, depth + 1) for part in _operands(value)):
-            return True
-    return False
-
-
-def _operands(node: ast.AST) -> list[ast.expr]:
-    """Those that make it a tensor, if they are one."""
-    match node:
-        case ast.BinOp(left=left, right=right):
-            return [left, right]
-        case ast.UnaryOp(operand=inner) | ast.Subscript(value=inner):
-            return [inner]
-        case ast.Call(func=ast.Attribute(value=inner, attr=name)):
-            return [inner] * (name == "detach" or name not in _CUTS)
-    return []
 
 
 def shows(job: Job, node: ast.expr, dtype: str, depth: int = 0) -> bool:
@@ -64,7 +37,8 @@ def is_whole(job: Job, node: ast.AST, depth: int = 0) -> bool:
             case ast.Call():
                 return _callee(job, value) in ("int", "len")
             case ast.UnaryOp() | ast.BinOp(op=ast.Add() | ast.Sub() | ast.Mult() | ast.FloorDiv()):
-                return depth < 4 and all(is_whole(job, v, depth + 1) for v in _operands(value))
+                parts = (v for v in ast.iter_child_nodes(value) if isinstance(v, ast.expr))
+                return depth < 4 and all(is_whole(job, v, depth + 1) for v in parts)
         return False
 
     return is_one(node) or all(map(is_one, job.flow.values(node)))

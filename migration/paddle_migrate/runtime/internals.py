@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from typing import Any
 
 import numpy as np
@@ -33,7 +32,8 @@ def add_decay(parameters_and_grads: Any, regularization: Any = None) -> Any:
     """Add to each gradient its parameter's own regularizer, or else the one given."""
     pairs = list(parameters_and_grads)
     optimizer = paddle.optimizer.SGD(parameters=[parameter for parameter, _ in pairs])
-    owner = optimizer if hasattr(paddle, "_C_ops") else sys.modules["paddle.fluid.regularizer"]
+    is_later = hasattr(paddle, "_C_ops")
+    owner = optimizer if is_later else vars(paddle.framework.io)["fluid"].regularizer
     return owner.append_regularization_ops(pairs, regularization)
 
 

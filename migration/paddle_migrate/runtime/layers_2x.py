@@ -33,7 +33,9 @@ def cross_entropy_skipping(
     **kwargs: Any,
 ) -> Tensor:
     """Today's mean counts the labels that a negative ignore_index names, so give them another."""
-    if ignore_index < 0 and is_skipped(ignore_index) and "int" in str(label.dtype).lower():
+    is_smoothed = kwargs.get("label_smoothing", args[4] if len(args) > 4 else 0)
+    is_hard = "int" in str(label.dtype).lower() and not is_smoothed
+    if ignore_index < 0 and is_skipped(ignore_index) and is_hard:
         unused = 2**24
         label = paddle.where(label == ignore_index, paddle.full_like(label, unused), label)
         ignore_index = unused

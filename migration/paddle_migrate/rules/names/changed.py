@@ -10,7 +10,7 @@ from ...analysis.arrays import is_numpy
 from ...analysis.signatures import Arguments, is_starred
 from ...errors import Unsure
 from ...job import Job, rule
-from ...mapping import evidence, loader, templates
+from ...mapping import loader, templates
 from ...mapping.conditions import Site, Unknown
 from ...mapping.loader import Row
 from ...text.patch import Span
@@ -90,7 +90,7 @@ def _is_asked_for(job: Job, node: ast.expr, row: Row) -> bool:
 def _may_be_a_tensor(job: Job, value: ast.expr) -> bool:
     """In a layer, anything may be that is not shown to be NumPy's."""
     is_likely = job.modes.is_in_layer(value) and not is_numpy(job.names, job.flow, value)
-    return is_likely or evidence.may_be_a_tensor(job, value)
+    return is_likely or job.module.types.may_be(value)
 
 
 def _site(job: Job, node: ast.expr, row: Row) -> Site:

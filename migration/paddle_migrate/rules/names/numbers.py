@@ -4,7 +4,6 @@ import ast
 
 from ...analysis.kinds import ARRAY, FETCHED, TENSORS
 from ...job import Job
-from ...mapping import evidence
 from ...mapping.conditions import Site
 
 
@@ -20,7 +19,7 @@ def convert(site: Site) -> None:
 def _is_needed(job: Job, call: ast.Call, value: ast.expr, kind: str) -> bool:
     if kind == "nonzero":
         return True
-    if kind == "shape" and job.is_2x and evidence.may_be_a_tensor(job, value):
+    if kind == "shape" and job.is_2x and job.module.types.may_be(value):
         return job.target.misreads_short_shapes and job.modes.at(call) != "static"
     depth = int(kind == "sizes")
     found = {base for path, base in job.module.types.of(value) if len(path) == depth}

@@ -33,7 +33,8 @@ def fix(job: Job) -> None:
             while job.names.api(node) != "fluid.optimizer" and isinstance(node, ast.Attribute):
                 node = node.value
             with job.attempt(node):
-                job.edit.replace(node, f"{job.helper('optimizer_classes')}()")
+                helper = "optimizer_classes" if job.releases[0].is_1x else "optimizer_classes_2x"
+                job.edit.replace(node, f"{job.helper(helper)}()")
                 job.report(node, "optimizer.any-class")
     _report_sparse_adam(job)
     _report_overrides(job)
