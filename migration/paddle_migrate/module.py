@@ -148,6 +148,10 @@ class Module:
         name = getattr(function, "attr", None) or getattr(function, "id", "")
         return name.rstrip("_") in helpers
 
+    @property
+    def defines_helpers(self) -> bool:
+        return bool(self._helper_spans)
+
     def is_in_helper(self, offset: int) -> bool:
         """Whether it lies within a helper that an earlier run defined here."""
         return any(start < offset < end for start, end in self._helper_spans)

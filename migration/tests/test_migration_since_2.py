@@ -117,6 +117,19 @@ def test_code_that_fits_the_target_is_left_alone_and_asked_about_where_it_matter
 
 
 @pytest.mark.parametrize(
+    "line",
+    [
+        "print(loss_of(x).numpy()[0])",
+        "paddle.concat([model(x).sum(), model(x).max()])",
+        "model(x) * (model(x) > 0)",
+        "paddle.nn.CrossEntropyLoss(ignore_index=-1)",
+    ],
+)
+def test_a_habit_of_2_x_draws_one_question(line):
+    assert keys(f"{STEP}{line}\n{line}\n") == ["source-release.read-as-current"]
+
+
+@pytest.mark.parametrize(
     ("change", "is_spared"),
     [
         (("", ""), False),

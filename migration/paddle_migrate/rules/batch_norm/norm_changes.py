@@ -1,11 +1,13 @@
 """What the batch norm layers of 2.x did, and those of a later release do not."""
 
 import ast
+import re
 
 from ...analysis import habits
 from ...analysis.signatures import is_starred, keyword
 from ...job import Job, rule
 from ...text.source import is_literal, is_none
+from ..names.mentions import is_derived_from
 
 _OLD = r"fluid\.dygraph\.BatchNorm|paddle\.nn\.(layer\.norm\.)?BatchNorm"
 _RANKED = r"paddle\.nn\.(layer\.norm\.)?(BatchNorm\dD|SyncBatchNorm)"
@@ -16,7 +18,10 @@ def fix(job: Job) -> None:
     if job.releases[0].is_1x:
         return
     for node, api in job.names.references:
-        if api == "fluid.dygraph.BatchNorm" and not job.names.is_alias(node):
+        if job.is_2x and re.fullmatch(_OLD, api) and is_derived_from(job, node):
+            job.edit.replace(node, job.helper("FluidBatchNorm"))
+            job.report(node, "batch-norm-change.base")
+        elif api == "fluid.dygraph.BatchNorm" and not job.names.is_alias(node):
             job.edit.replace(node, "paddle.nn.BatchNorm")
             job.report(node, "batch-norm-change.same-class")
     for call in job.names.calls(_OLD) if job.is_2x else ():

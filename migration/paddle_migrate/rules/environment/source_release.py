@@ -2,14 +2,18 @@
 
 import ast
 from collections.abc import Iterator
+from dataclasses import replace
 
+from ... import helpers
 from ...analysis.signatures import keyword
 from ...job import Job, rule
+from ...module import Module
+from ...releases import SOURCES
 from ...text.source import is_literal
 from ..gradients import accumulation
 from ..modes import train_eval
 from ..optimizers import optimizer_classes
-from ..scalars import integers
+from ..scalars import integers, operands, zero_dim
 
 _READING = accumulation.fix, train_eval.fix, optimizer_classes.fix, integers.fix
 # Each keeps, or warns of, something that 1.x did and 2.0 does not.
@@ -28,8 +32,26 @@ def fix(job: Job) -> None:
         if places:
             job.report(min(places, key=job.source.start), "source-release.read-as-1x")
     elif job.module.is_taken_as_current:
-        for node in _changed_since_2(job):
+        for node in (*_changed_since_2(job), *_first_of_tensors(job)):
             job.report(node, "source-release.read-as-current", target=job.target.name)
+
+
+def _first_of_tensors(job: Job) -> list[ast.AST]:
+    """One place that would fail or change if the file were for 2.x. Our own output has none."""
+    earlier = tuple(one for one in job.releases if one.name in SOURCES and one < job.target)
+    if not earlier or helpers.COMPAT in job.source.code or job.module.defines_helpers:
+        return []
+    old = Job(Module(job.source, replace(job.plan, releases=earlier), job.target))
+    places = [*zero_dim.shown_needs(old), *operands.surely_mixed(old), *_ignoring_labels(old)]
+    return sorted(places, key=job.source.start)[:1]
+
+
+def _ignoring_labels(job: Job) -> Iterator[ast.AST]:
+    for call in job.names.calls(r"paddle\.nn\.(CrossEntropyLoss|functional\.cross_entropy)"):
+        if isinstance(keyword(call, "ignore_index"), ast.UnaryOp) and not keyword(
+            call, "reduction"
+        ):
+            yield call
 
 
 def _changed_since_2(job: Job) -> Iterator[ast.AST]:

@@ -39,7 +39,7 @@ def fix(job: Job) -> None:
     _report_sparse_adam(job)
     _report_overrides(job)
     _report_iterators(job)
-    if job.releases[-1].averages_compound and job.target.has_full_api:
+    if job.releases[-1].averages_compound:
         _keep_averages(job)
     if job.is_old and job.target.has_full_api:
         for use in job.flow.attributes["_regularization_coeff"]:
@@ -120,6 +120,9 @@ def _keep_averages(job: Job) -> None:
         uses = [c for c in source.method_calls("apply") if made in job.flow.values(receiver(c))]
         places = [(source.scope(node), order.loops(source, node)) for node in (made, *uses)]
         if job.plan.is_alone and places[1:] == places[:1]:
+            continue
+        if not job.target.has_full_api:
+            job.report(made, "optimizer.average-corrected")
             continue
         with job.attempt(made):
             job.edit.rename(made, job.helper("CompoundingAverage"))

@@ -1,8 +1,9 @@
 """Up to 2.6 an operator cast its right operand to the type of the left. 3.0 refuses the pair."""
 
 import ast
+from collections.abc import Iterator
 
-from ...analysis.kinds import ARRAY, FETCHED, INTEGERS
+from ...analysis.kinds import ARRAY, FETCHED, INTEGERS, TENSORS, bases
 from ...job import Job
 from . import integers, zero_dim
 
@@ -26,6 +27,14 @@ def may_matter(job: Job) -> bool:
         or (types.may_be(left) and types.may_be(right, frozenset({ARRAY, FETCHED})))
         for _, left, operator, right in integers.operations(job)
     )
+
+
+def surely_mixed(job: Job) -> Iterator[ast.AST]:
+    """The operations on a float and on an integer or a boolean, which only 2.x allowed."""
+    for node, left, _, right in integers.operations(job):
+        sides = [bases(job.module.types.of(side)) & TENSORS for side in (left, right)]
+        if {"float32"} in sides and any(s and s <= {"bool", "int32", "int64"} for s in sides):
+            yield node
 
 
 def set_up(job: Job, place: ast.stmt) -> str:

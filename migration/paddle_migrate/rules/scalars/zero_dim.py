@@ -5,6 +5,7 @@ Otherwise it gets its dimension back where it is made.
 """
 
 import ast
+from collections.abc import Iterator
 from functools import partial
 
 from ...analysis.names import is_fluid
@@ -50,6 +51,21 @@ def fix(job: Job) -> None:
             numbers.mend(job, scalars, value)
     numbers.mend_collections(job)
     numbers.mend_numpy_calls(job)
+
+
+def shown_needs(job: Job) -> Iterator[ast.AST]:
+    """The places that show a loss or a sum to have had a dimension."""
+    if not job.gains("has_zero_dim_elements"):
+        return
+    scalars = Scalars(job.source, job.names, job.flow, partial(_of_call, job, set()), job.is_1x)
+    shown = ShownUses(job.source, job.names, job.flow, scalars, lambda _: False)
+    for item in job.source.all(ast.Subscript):
+        is_read = getattr(getattr(item.value, "func", None), "attr", "") == "numpy"
+        if _is_mended(scalars, item) and (is_read or scalars.of(item.value).lost is Lost.YES):
+            yield item
+    for call in job.source.all(ast.Call):
+        if reductions.lost(job, call) is Lost.YES and not shown.are_harmless(call):
+            yield call
 
 
 def _keep_since_2(job: Job, scalars: Scalars, uses: ScalarUses, shown: ShownUses) -> set[ast.Call]:

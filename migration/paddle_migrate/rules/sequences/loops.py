@@ -45,7 +45,7 @@ def _keep_gradients(job: Job, loops: list[ast.Call]) -> None:
         with job.atomic():
             line = f"{job.helper('use_old_loops')}()"
             job.edit.before(below_imports(job.source, uses), [line])
-            key = "gradients-kept"
+            key = "gradients-kept" if job.is_1x else "skipped-states"
     except Unsure:
         key = "gradients-cut"
     for loop in loops:
