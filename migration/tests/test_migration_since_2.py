@@ -93,9 +93,15 @@ def test_a_sign_of_its_release_settles_the_question(line, release):
     assert ("adam-epsilon.kept" in found) == (release < "2")
 
 
-def test_a_name_of_2_x_behind_a_guard_is_no_sign():
-    guarded = "import paddle\ntry:\n    paddle.disable_static()\nexcept Exception:\n    pass\n"
-    assert "source-release.read-as-1x" in keys(ADAM + guarded)
+@pytest.mark.parametrize(
+    "guarded",
+    [
+        "try:\n    paddle.disable_static()\nexcept Exception:\n    pass",
+        "if xpu:\n    paddle.seed(1)",
+    ],
+)
+def test_a_name_of_2_x_that_may_not_run_is_no_sign(guarded):
+    assert "source-release.read-as-1x" in keys(f"{ADAM}import paddle\n{guarded}\n")
 
 
 @pytest.mark.parametrize(
@@ -207,7 +213,7 @@ def test_dead_code_of_another_2_x_does_not_make_a_project_1_x(tmp_path, capsys):
     main(["fix", str(tmp_path), "--format", "json"])
     files = json.loads(capsys.readouterr().out)["files"]
     found = {finding["rule"] for file in files for finding in file["findings"]}
-    assert "optimizer" in found
+    assert found >= {"optimizer", "source-release"}
     assert "adam-epsilon" not in found
 
 

@@ -17,6 +17,7 @@ from paddle_migrate.analysis.spellings import canonical
 from paddle_migrate.catalog import advice_for
 from paddle_migrate.mapping import loader
 from paddle_migrate.results import Options, migrate_bytes
+from proof import TARGETS
 from proof import examples as proof
 
 FLUID = "import paddle.fluid as fluid\n"
@@ -218,7 +219,7 @@ def test_helpers_run_on_python_3_7_and_do_not_use_fluid():
         assert not re.search(r"paddle\.fluid|import fluid\b", code)
 
 
-@pytest.mark.parametrize("target", proof.TARGETS)
+@pytest.mark.parametrize("target", TARGETS)
 def test_arguments_that_are_variables_never_break_a_file(target):
     for row in {row for row in loader.rows().values() if row.takes and row.is_fluid}:
         names = ", ".join(row.defaults)

@@ -10,7 +10,7 @@ from .. import stamp
 from ..api import evidence
 from ..releases import RELEASES, SOURCES, Release, Releases
 from ..text.source import Source
-from . import mode, release_habits, signatures
+from . import mode, release_habits, signatures, units
 from .flow import Flow
 from .names import Names, is_fluid
 
@@ -109,10 +109,10 @@ def _possible(source: Source, names: Names, flow: Flow) -> Releases:
     if any(_starts_unnamed(names, cls) for cls in source.all(ast.ClassDef)):
         found = {release for release in found if not release.layers_take_a_name}
     found = found.intersection(*_taking_the_arguments(source, names, flow))
-    sure = [(node, api) for node, api in names.references if not is_guarded(source, node)]
+    sure = [(node, api) for node, api in names.references if not _may_not_run(source, node)]
     if any(not is_fluid(api) and not OF_1X.match(api) for _, api in sure):
         found = {release for release in found if not release.is_1x} or found
-    found = evidence.narrowed(found, evidence.uses(source, names, is_guarded))
+    found = evidence.narrowed(found, evidence.uses(source, names, _may_not_run))
     return tuple(sorted(found)) or tuple(r for r in EVERY if r.has_fluid)
 
 
@@ -129,6 +129,12 @@ def _taking_the_arguments(source: Source, names: Names, flow: Flow) -> Iterator[
             continue
         if fitting := {r for r in EVERY if signatures.bind(call, api, r.name) is not None}:
             yield fitting
+
+
+def _may_not_run(source: Source, node: ast.AST) -> bool:
+    """An option for one kind of device may be all that needs a later release."""
+    tests = (outer for outer in source.ancestors(node) if isinstance(outer, ast.If))
+    return is_guarded(source, node) or not all(map(units.is_main_guard, tests))
 
 
 def is_guarded(source: Source, node: ast.AST) -> bool:

@@ -27,10 +27,13 @@ _OF_1X = (
 def fix(job: Job) -> None:
     if job.is_1x and not job.module.possible[-1].is_1x:
         notes = (note for other in _READING for note in other(job.module).notes)
-        # A static graph of 2.x would have shown itself, by calling enable_static.
-        places = [n.node for n in notes if n.key in _OF_1X and job.modes.at(n.node) != "static"]
-        if places:
+        if places := [note.node for note in notes if note.key in _OF_1X]:
             job.report(min(places, key=job.source.start), "source-release.read-as-1x")
+    elif job.is_2x and not job.plan.given and not job.module.signs.stamp:
+        # Only other files show that it is not 1.x, and they may be a later addition.
+        adams = job.names.calls(r"fluid\.optimizer\.Adam")
+        for call in adams[:1] if job.module.signs.releases[0].is_1x else ():
+            job.report(call, "source-release.read-as-2x")
     elif job.module.is_taken_as_current:
         for node in (*_changed_since_2(job), *_first_of_tensors(job)):
             job.report(node, "source-release.read-as-current", target=job.target.name)
@@ -48,9 +51,8 @@ def _first_of_tensors(job: Job) -> list[ast.AST]:
 
 def _ignoring_labels(job: Job) -> Iterator[ast.AST]:
     for call in job.names.calls(r"paddle\.nn\.(CrossEntropyLoss|functional\.cross_entropy)"):
-        if isinstance(keyword(call, "ignore_index"), ast.UnaryOp) and not keyword(
-            call, "reduction"
-        ):
+        is_negative = isinstance(keyword(call, "ignore_index"), ast.UnaryOp)
+        if is_negative and not keyword(call, "reduction"):
             yield call
 
 
