@@ -74,8 +74,8 @@ class Release:
     sparse_adam_strays: bool = False
     """On a CPU it sometimes moves a row that has no gradient."""
     adadelta_uses_rate: bool = False
-    zero_rate_stops_both: bool = False
-    """Given to a batch norm's weight or its bias, it stops the other's gradient too."""
+    zero_rate_has_gradient: bool = False
+    """A batch norm's weight or bias has, if its learning rate is 0."""
     batch_norm_heeds_trainable: bool = False
     honours_is_test: bool = False
     divides_smoothed_loss: bool = False
@@ -228,7 +228,6 @@ _2_4 = replace(
     version="2.4.2",
     has_eager_engine=True,
     has_exact_bounds=True,
-    zero_rate_stops_both=True,
     denies_dygraph_mode=False,
     clips_sparse_by_value=False,
     mean_skips_negative_labels=False,
@@ -258,7 +257,7 @@ _2_6 = replace(
     lamb_spares_undecayed=True,
     sparse_adam_strays=True,
     attr_stops_gradient=True,
-    zero_rate_stops_both=False,
+    zero_rate_has_gradient=True,
     batch_norm_heeds_trainable=True,
     has_full_api=True,
     has_new_python=True,

@@ -95,10 +95,7 @@ def test_a_sign_of_its_release_settles_the_question(line, release):
 
 @pytest.mark.parametrize(
     "guarded",
-    [
-        "try:\n    paddle.disable_static()\nexcept Exception:\n    pass",
-        "if xpu:\n    paddle.seed(1)",
-    ],
+    ["try:\n    paddle.seed(1)\nexcept Exception:\n    pass", "if xpu:\n    paddle.seed(1)"],
 )
 def test_a_name_of_2_x_that_may_not_run_is_no_sign(guarded):
     assert "source-release.read-as-1x" in keys(f"{ADAM}import paddle\n{guarded}\n")
@@ -157,6 +154,7 @@ def test_the_global_norm_stays_plain_unless_its_gradients_are_met_again(change, 
         "import numpy as np\nprint(np.stack([np.ones(2).mean()]))",
         "paddle.nn.BatchNorm2D(2, weight_attr=paddle.ParamAttr(name='scale'))",
         "paddle.nn.BatchNorm(2, act='relu')",
+        "paddle.complex(paddle.ones([2]), paddle.ones([2]))",
     ],
 )
 def test_a_lookalike_from_2_4_is_left_alone(code):

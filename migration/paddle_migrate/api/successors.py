@@ -22,6 +22,12 @@ MOVES = (
     ("paddle.fluid.reader.default_collate_fn", "paddle.io.dataloader.collate.default_collate_fn"),
     ("paddle.fluid.framework.ParamBase", "paddle.base.framework.EagerParamBase"),
     ("paddle.fluid.initializer.Initializer", "paddle.nn.initializer.Initializer"),
+    ("paddle.fluid.clip", "paddle.nn.clip"),
+    ("paddle.fluid.layers.nn.merge_selected_rows", "paddle.nn.clip.merge_selected_rows"),
+    (
+        "paddle.fluid.layers.nn.get_tensor_from_selected_rows",
+        "paddle.nn.clip.get_tensor_from_selected_rows",
+    ),
     ("paddle.fluid.regularizer", "paddle.regularizer"),
     ("paddle.fluid", "paddle.base"),
 )

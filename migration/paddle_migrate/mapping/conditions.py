@@ -119,6 +119,8 @@ class Site:
                 return not self.job.plan.is_alone
             case "has_unnamed_state":
                 return habits.UNNAMED_STATE in self.job.module.habits
+            case "has_sequences":
+                return habits.HAS_SEQUENCES in self.job.module.habits
             case "is_list":
                 return self._is_list
             case "given":

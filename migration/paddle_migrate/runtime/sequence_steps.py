@@ -10,7 +10,7 @@ from paddle import Tensor
 from .lod_flow import without_lod
 from .maths import without_gradient
 from .sequences import lod_reset, sequence_expand, sequence_pool
-from .tensors import size_along
+from .tensors import add_sinusoids, size_along
 
 
 def row_numbers(x: Tensor) -> Tensor:
@@ -105,6 +105,14 @@ def sequence_unpad(x: Tensor, length: Tensor, name: str | None = None) -> Tensor
     places = paddle.cumsum(paddle.ones([size_along(x, 0), size_along(x, 1)], "int64"), 1)
     real = paddle.nonzero(places <= paddle.reshape(length, [-1, 1]))
     return as_sequences(paddle.gather_nd(x, without_gradient(real)), length)
+
+
+def add_sinusoids_to_steps(input: Tensor, alpha: float, beta: float) -> Tensor:
+    """add_sinusoids, which also takes LoD sequences."""
+    if len(input.shape) > 2:
+        return add_sinusoids(input, alpha, beta)
+    padded, lengths = sequence_pad(input, paddle.zeros([1], input.dtype))
+    return sequence_unpad(add_sinusoids(padded, alpha, beta), lengths)
 
 
 def sequence_enumerate(

@@ -137,6 +137,16 @@ def with_own_act(layer: Any) -> Any:
     return with_act(layer, "leaky_relu")
 
 
+def stop_zero_rates(layer: Any) -> Any:
+    """As up to 2.5, a batch norm's weight or bias gets no gradient if its learning rate is 0."""
+    is_old = isinstance(layer, paddle.nn.BatchNorm)  # It went by the weight's rate for both.
+    for parameter in (layer.weight, layer.bias) if not is_old or layer._use_global_stats else ():
+        ruling = layer.weight if is_old else parameter
+        if ruling is not None and ruling.optimize_attr["learning_rate"] == 0:
+            parameter.stop_gradient = True
+    return layer
+
+
 def extend_old_ir() -> None:
     """After use_old_ir(), mend the layers and functions of 2.x that Paddle 3 left out of it."""
     functional = paddle.nn.functional

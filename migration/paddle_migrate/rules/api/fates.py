@@ -15,7 +15,7 @@ from ...job import Job
 from ...mapping import loader
 from ...releases import Releases
 
-_OF_OTHER_RULES = ("fluid.clip.", "fluid.optimizer.", "fluid.dygraph_grad_clip.")
+_OF_OTHER_RULES = ("fluid.optimizer.", "fluid.dygraph_grad_clip.")
 
 
 class Use(NamedTuple):

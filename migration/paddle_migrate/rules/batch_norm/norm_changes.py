@@ -27,13 +27,14 @@ def fix(job: Job) -> None:
     for call in job.names.calls(_OLD) if job.is_2x else ():
         with job.attempt(call):
             _keep_options(job, call)
-        _report_frozen(job, call, keyword(call, "param_attr", 5), keyword(call, "bias_attr", 6))
+        attrs = keyword(call, "param_attr", 5), keyword(call, "bias_attr", 6)
+        _report_frozen(job, call, *attrs)
+        if keyword(call, "use_global_stats", 13):
+            _stop_zero_rates(job, call, *attrs)
     for call in job.names.calls(_RANKED) if job.is_2x else ():
         attrs = keyword(call, "weight_attr", 3), keyword(call, "bias_attr", 4)
         _report_frozen(job, call, *attrs)
-        stops = any(r.zero_rate_stops_both for r in job.releases)
-        if stops and _rates(job, attrs[0]) != _rates(job, attrs[1]):
-            job.report(call, "batch-norm-change.zero-rate")
+        _stop_zero_rates(job, call, *attrs)
 
 
 def _keep_options(job: Job, call: ast.Call) -> None:
@@ -62,10 +63,15 @@ def _options(job: Job, attr: ast.expr | None, name: str, place: int) -> list[ast
     return found
 
 
-def _rates(job: Job, attr: ast.expr | None) -> set[str]:
-    """Those that may be zero."""
-    rates = (rate for rate in _options(job, attr, "learning_rate", 2) if rate)
-    return {ast.unparse(r) for r in rates if not (isinstance(r, ast.Constant) and r.value)}
+def _stop_zero_rates(job: Job, call: ast.Call, *attrs: ast.expr | None) -> None:
+    """A gradient that changes no weight still counts towards the global norm."""
+    rates = [rate for attr in attrs for rate in _options(job, attr, "learning_rate", 2)]
+    is_unseen = None in rates and habits.SCALES_RATES in job.module.habits
+    may_be_zero = any(r and not (isinstance(r, ast.Constant) and r.value) for r in rates)
+    if (is_unseen or may_be_zero) and job.gains("zero_rate_has_gradient"):
+        with job.attempt(call):
+            job.edit.replace(call, f"{job.helper('stop_zero_rates')}(", job.edit.span(call), ")")
+            job.report(call, "batch-norm-change.zero-rate")
 
 
 def _report_frozen(job: Job, call: ast.Call, *attrs: ast.expr | None) -> None:

@@ -10,6 +10,7 @@ _GONE = re.compile(
     r"paddle\.(compat|complex|utils\.(plot|Ploter)|incubate\.hapi|dataset\.(sentiment|mq2007)"
     r"|reader\.(Fake|PipeReader|creator))(\.\w+)*"
 )
+_COMPAT = re.compile(r"paddle\.compat(\.\w+)*")
 
 
 @rule()
@@ -19,9 +20,11 @@ def fix(job: Job) -> None:
     ):
         return
     source, names = job.source, job.names
+    # The index of names answers for the others in 2.x, where `paddle.complex` is a function.
+    is_gone = (_GONE if job.releases[0].is_1x else _COMPAT).fullmatch
     loads: list[ast.Import | ast.ImportFrom] = [*source.all(ast.Import)]
     for load in loads + source.all(ast.ImportFrom):
-        gone = [alias for alias in load.names if _GONE.fullmatch(names.written(alias))]
+        gone = [alias for alias in load.names if is_gone(names.written(alias))]
         if not gone:
             continue
         staying = [alias for alias in load.names if alias not in gone]
@@ -35,7 +38,7 @@ def fix(job: Job) -> None:
         lines += (f"{bound_name(a)} = {_successor(job, a, names.written(a))}" for a in gone)
         job.edit.replace(load, source.separator(load).join(lines))
     for node, api in names.references:
-        if _GONE.fullmatch(api) and ast.unparse(node) == api:
+        if is_gone(api) and ast.unparse(node) == api:
             with job.attempt(node):
                 job.edit.replace(node, _successor(job, node, api))
 

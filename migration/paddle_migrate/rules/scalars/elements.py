@@ -26,7 +26,7 @@ def keep_dimensions(job: Job, uses: ScalarUses, kept: Collection[ast.Call]) -> N
             if (
                 not is_key
                 and least_rank(job, node.value) <= len(places)
-                and not uses.are_harmless(node)
+                and not (uses.are_harmless(node) and not _is_a_label(job, node))
             ):
                 wrap(job, node, "with_dimension", "zero-dim.kept")
         if job.is_2x and _is_nested_list(node.slice) and types.may_be(node.value):
@@ -76,6 +76,15 @@ def _may_reduce_all(job: Job, call: ast.Call) -> bool:
     return all(-len(axes) <= axis < len(axes) for axis in axes) and least_rank(job, given) <= len(
         axes
     )
+
+
+def _is_a_label(job: Job, item: ast.Subscript) -> bool:
+    """Whether an integer goes to a loss or an embedding, which take it for a batch of one."""
+    call, types = job.source.parent[item], job.module.types
+    if not job.is_2x or not isinstance(call, ast.Call) or not types.may_be(item.value, INTEGERS):
+        return False
+    name = job.names.called(call)
+    return name.startswith("paddle.nn.functional.") or types.may_be(call.func, "layer")
 
 
 def _is_nested_list(index: ast.expr) -> bool:
