@@ -30,7 +30,8 @@ def are_used(names: Names) -> bool:
 
 
 def has_sparse_table(names: Names) -> bool:
-    flags = (keyword(call, "is_sparse", 2) for call in names.calls(r"fluid\.(layers\.)?embedding"))
+    calls = names.calls(r"(fluid(\.layers)?|paddle\.static\.nn)\.embedding")
+    flags = (keyword(call, "is_sparse", 2) for call in calls)
     return any(flag and not is_literal(flag, False) for flag in flags)
 
 

@@ -3,8 +3,6 @@
 import ast
 import re
 
-from ...analysis import habits
-from ...analysis.sequences import has_sparse_table
 from ...analysis.signatures import Arguments
 from ...errors import Unsure
 from ...job import Job, rule
@@ -62,19 +60,9 @@ def _rewrite_call(job: Job, call: ast.Call, by: str) -> None:
     pieces: list[Piece] = []
     for name, value in bounds:
         pieces += [", " * bool(pieces), f"{name}=", *job.edit.copy(value)]
-    new = f"paddle.nn.ClipGradBy{by}"
-    if by == "Value" and _meets_sparse_gradients(job, call):
-        new = job.helper("SparseClipByValue")
-    elif by == "GlobalNorm" and clip_changes.spares_gradients(job, call):
-        new = job.helper("SparingGlobalNorm")
+    new = clip_changes.subclass(job, call, by) or f"paddle.nn.ClipGradBy{by}"
     job.edit.replace(call, f"{new}(", *pieces, ")")
     job.report(call, "clip-class.renamed", new=new)
-
-
-def _meets_sparse_gradients(job: Job, call: ast.Call) -> bool:
-    """From the tables of other files. The file's own are made dense."""
-    is_sparse = habits.SPARSE_TABLES in job.plan.habits and not has_sparse_table(job.names)
-    return is_sparse and not job.target.clips_sparse_by_value and job.modes.at(call) != "dygraph"
 
 
 def _bounds(arguments: Arguments) -> list[tuple[str, ast.expr]]:

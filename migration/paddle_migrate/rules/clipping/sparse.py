@@ -21,12 +21,8 @@ def fix(job: Job) -> None:
     later = job.names.calls("|".join(_SINCE_2)) if job.is_2x else []
     given += (keyword(call, *_SINCE_2[job.names.called(call)]) for call in later)
     flags = [flag for flag in given if flag and not is_literal(flag, False)]
-    if (
-        job.is_2x
-        and job.target.sparse_adam_strays
-        and habits.UPDATES_EVERY_ROW in job.module.habits
-    ):
-        for flag in flags:
+    if job.is_2x and job.target.sparse_adam_strays:
+        for flag in flags if habits.UPDATES_EVERY_ROW in job.module.habits else ():
             job.report(flag, "sparse-gradient.adam")
     if job.is_2x and not any(release.clips_sparse_by_value for release in job.releases):
         return
