@@ -9,14 +9,8 @@ from ..releases import LAST_FLUID, LATEST
 
 QUESTIONS = (
     *("target", "source", "graph", "in_layer", "in_project", "file_has", "has_one_mode"),
-    *(
-        "has_unnamed_state",
-        "has_sequences",
-        "gains",
-        "loses",
-        "passes_gradient",
-        "gives_only_sizes",
-    ),
+    *("has_unnamed_state", "has_sequences", "gains", "loses"),
+    *("passes_gradient", "gives_only_sizes"),
     *("given", "is_literal", "is_array", "may_be_a_tensor", "is_list", "elements", "shows"),
     *("is_whole", "may_be_false", "by_position"),
 )

@@ -7,6 +7,7 @@ import re
 import sys
 from typing import Any
 
+import numpy as np
 import paddle
 
 from .tensors import align_at_axis
@@ -48,3 +49,46 @@ def old_arithmetic(a: Any, symbol: str, b: Any) -> Any:
     symbols = "+ - * / // % ** < <= > >= == !="
     names = "add sub mul truediv floordiv mod pow lt le gt ge eq ne"
     return getattr(operator, names.split()[symbols.split().index(symbol)])(a, b)
+
+
+def use_old_operands(promote_floats: bool = False, truncate: str = "") -> None:
+    """As in 2.x, b in `a + b` takes the type of a, and a tensor of shape [1] is also a number.
+
+    `truncate` lists the operators that give whole quotients of integers, rounded towards zero.
+    """
+    eager = paddle.Tensor
+    kinds = eager, paddle.static.Variable
+
+    def is_float(value: Any) -> bool:
+        return bool(re.search("float|fp|bf", str(value.dtype).lower()))
+
+    def keep(usual: Any, symbol: str) -> Any:
+        is_whole = symbol in truncate.split()
+
+        def apply(a: Any, b: Any) -> Any:
+            b = paddle.to_tensor(b) if isinstance(b, np.ndarray) and isinstance(a, eager) else b
+            differs = isinstance(b, kinds) and b.dtype != a.dtype
+            if not differs and (not is_whole or is_float(a)):
+                return usual(a, b)
+            if re.match(r"paddle\.|.*fluid_compat", sys._getframe(1).f_globals.get("__name__", "")):
+                return usual(a, b)
+            if differs and not (promote_floats and is_float(a) and is_float(b)):
+                b = paddle.cast(b, a.dtype)
+            if not is_whole or is_float(a) or (symbol == "/" and not isinstance(b, kinds)):
+                return usual(a, b)
+            b = b if isinstance(b, kinds) else paddle.full_like(a, b)
+            sign = 1 - 2 * paddle.cast(paddle.logical_xor(a < 0, b < 0), a.dtype)
+            return paddle.floor_divide(paddle.abs(a), paddle.abs(b)) * sign
+
+        return apply
+
+    if hasattr(eager, "has_old_operands"):
+        return
+    eager.has_old_operands = True
+    names = "add sub mul truediv floordiv mod pow matmul lt le gt ge eq ne"
+    symbols = "+ - * / // % ** @ < <= > >= == !="
+    for kind in (kind for kind in kinds if not hasattr(kind, "has_old_operators")):
+        for name, symbol in zip(names.split(), symbols.split()):
+            setattr(kind, f"__{name}__", keep(getattr(kind, f"__{name}__"), symbol))
+    eager.__float__ = lambda tensor: float(tensor.item())
+    eager.__int__ = eager.__index__ = lambda tensor: int(tensor.item())

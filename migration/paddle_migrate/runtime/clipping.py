@@ -1,4 +1,4 @@
-"""Clips on some parameters only."""
+"""Clips on some parameters only, and clips that leave their input alone."""
 
 from __future__ import annotations
 
@@ -79,3 +79,14 @@ def clip_classes() -> Any:
     kinds = ("Value", "Norm", "GlobalNorm")
     found = {f"GradientClipBy{kind}": getattr(paddle.nn, f"ClipGradBy{kind}") for kind in kinds}
     return types.SimpleNamespace(**found, **{name[8:]: found[name] for name in found})
+
+
+class SparingGlobalNorm(paddle.nn.ClipGradByGlobalNorm):
+    """As up to 2.6, it leaves the gradients that it is given unclipped, and returns new ones."""
+
+    def _dygraph_clip(self, params_grads: Any) -> Any:
+        with paddle.no_grad():
+            copies = [
+                (p, g if g is None or g.is_selected_rows() else g.clone()) for p, g in params_grads
+            ]
+        return super()._dygraph_clip(copies)

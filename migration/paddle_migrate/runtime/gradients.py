@@ -92,3 +92,13 @@ def without_history(value: Any) -> Any:
     if type(value) in (list, tuple):
         return type(value)(without_history(item) for item in value)
     return value.detach() if isinstance(value, paddle.Tensor) and not value.is_leaf else value
+
+
+def retain_gradient(value: Any) -> Any:
+    """As up to 2.3, these tensors keep their gradients, though they are computed."""
+    if isinstance(value, (list, tuple, dict)):
+        for item in value.values() if isinstance(value, dict) else value:
+            retain_gradient(item)
+    elif isinstance(value, paddle.Tensor) and not value.stop_gradient and not value.is_leaf:
+        value.retain_grads()
+    return value

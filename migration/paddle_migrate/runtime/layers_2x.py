@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
 import paddle
 from paddle import Tensor
 
+from .layers import with_act
 from .maths import hard_shrink_1x, without_gradient
 from .naming import known_as
 
@@ -100,3 +102,46 @@ class TruncatedNormal2x(paddle.nn.initializer.TruncatedNormal):
     def __init__(self, mean: float = 0.0, std: float = 1.0, name: str | None = None) -> None:
         std = abs(std) or 1e-30  # Paddle 3 would give NaN.
         super().__init__(mean, std, a=mean - 2 * std, b=mean + 2 * std)
+
+
+class OneDimModel(paddle.Model):
+    """As up to 2.4, the losses of train_batch() and eval_batch() have shape [1]."""
+
+    _loss_shape: Any = (1,)
+
+    def train_batch(self, *args: Any, **kwargs: Any) -> Any:
+        return self._shaped(super().train_batch(*args, **kwargs))
+
+    def eval_batch(self, *args: Any, **kwargs: Any) -> Any:
+        return self._shaped(super().eval_batch(*args, **kwargs))
+
+    def _run_one_epoch(self, *args: Any, **kwargs: Any) -> Any:
+        self._loss_shape = ()  # Paddle's own loop reads them with float().
+        try:
+            return super()._run_one_epoch(*args, **kwargs)
+        finally:
+            self._loss_shape = (1,)
+
+    def _shaped(self, results: Any) -> Any:
+        if isinstance(results, tuple):
+            return (self._shaped(results[0]), *results[1:])
+        are_losses = self._loss is not None and all(np.size(loss) == 1 for loss in results)
+        return [np.reshape(loss, self._loss_shape) for loss in results] if are_losses else results
+
+
+def with_own_act(layer: Any) -> Any:
+    """Apply a BatchNorm's leaky_relu after it, with the slope of 2.x. Its own now raises."""
+    if layer._act != "leaky_relu":
+        return layer
+    layer._act = None
+    return with_act(layer, "leaky_relu")
+
+
+def stop_zero_rates(layer: Any) -> Any:
+    """As up to 2.5, a batch norm's weight or bias gets no gradient if its learning rate is 0."""
+    is_old = isinstance(layer, paddle.nn.BatchNorm)  # It went by the weight's rate for both.
+    for parameter in (layer.weight, layer.bias) if not is_old or layer._use_global_stats else ():
+        ruling = layer.weight if is_old else parameter
+        if ruling is not None and ruling.optimize_attr["learning_rate"] == 0:
+            parameter.stop_gradient = True
+    return layer

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from typing import Any
 
 import numpy as np
@@ -110,3 +111,35 @@ def use_old_ir() -> None:
     patch(softplus, "softplus")
     patch(triangle, "tril triu")
     paddle.tanh.serves_old_ir = True
+
+
+def extend_old_ir() -> None:
+    """After use_old_ir(), mend the layers and functions of 2.x that Paddle 3 left out of it."""
+    functional = paddle.nn.functional
+    if hasattr(functional.normalize, "serves_old_ir"):
+        return
+
+    def normalize(x: Tensor, p: float = 2, axis: int = 1, epsilon: float = 1e-12, **_: Any) -> Any:
+        return x / paddle.clip(paddle.norm(x, p, axis, keepdim=True), min=epsilon)
+
+    def logsumexp(x: Tensor, axis: Any = None, keepdim: bool = False, **_: Any) -> Any:
+        most = paddle.max(x, axis, keepdim=True).detach()
+        total = paddle.log(paddle.sum(paddle.exp(x - most), axis, keepdim=keepdim))
+        return total + (most if keepdim else paddle.squeeze(most, axis))
+
+    def expand_as(x: Tensor, y: Tensor, **_: Any) -> Any:
+        return x + paddle.zeros_like(y, x.dtype)
+
+    def either(usual: Any, build: Any) -> Any:
+        is_served = paddle.framework.in_dynamic_or_pir_mode
+        return lambda *args, **kwargs: (usual if is_served() else build)(*args, **kwargs)
+
+    for build in (normalize, logsumexp, expand_as):
+        for owner in (paddle, paddle.static.Variable, functional):
+            if build.__name__ in vars(owner):
+                setattr(owner, build.__name__, either(getattr(owner, build.__name__), build))
+    functional.normalize.serves_old_ir = True
+    # Paddle's own layers hold these under other names.
+    vars(sys.modules["paddle.nn.layer.transformer"].tensor).update(matmul=paddle.matmul)
+    paddle.tensor.math.isnan = paddle.isnan
+    functional.activation.sigmoid = functional.sigmoid

@@ -1,4 +1,4 @@
-"""Fluid's optimizers and warm-up as they were on Paddle 2.x."""
+"""Optimizers and warm-up as they were on Paddle 2.x."""
 
 from __future__ import annotations
 
@@ -189,3 +189,19 @@ def linear_lr_warmup_2x(learning_rate: Any, warmup_steps: Any, start_lr: Any, en
     """A learning rate that goes from `start_lr` to `end_lr`, and then is `learning_rate`."""
     kind = LinearLrWarmup2x if paddle.in_dynamic_mode() else linear_lr_warmup
     return kind(learning_rate, warmup_steps, start_lr, end_lr)
+
+
+class FixedRateAdadelta(paddle.optimizer.Adadelta):
+    """Adadelta as up to 2.4: it ignores its learning rate, and reads the updated mean change."""
+
+    def _append_optimize_op(self, block: Any, param_and_grad: Any) -> None:
+        if isinstance(param_and_grad, dict):
+            param_and_grad = self._update_param_group(param_and_grad)
+        (weight, gradient), rho, epsilon = param_and_grad, self._rho, self._epsilon
+        states = "_avg_squared_grad", "_avg_squared_update"
+        squares, changes = (self._get_accumulator(name, weight) for name in states)
+        paddle.assign(squares * rho + gradient * gradient * (1 - rho), squares)
+        scaled = gradient / paddle.sqrt(squares + epsilon)
+        paddle.assign(changes * rho + scaled * scaled * (changes + epsilon) * (1 - rho), changes)
+        paddle.assign(weight - scaled * paddle.sqrt(changes + epsilon), weight)
+        weight.stop_gradient = False

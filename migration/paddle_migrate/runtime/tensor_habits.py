@@ -1,4 +1,4 @@
-"""What indexing, shared memory and a layer's attributes did in 1.x."""
+"""What indexing, shared memory and a layer's attributes did in earlier releases."""
 
 from __future__ import annotations
 
@@ -70,3 +70,13 @@ def add_named_parameter(layer: Any, name: Any, parameter: Any) -> Any:
 def sublayer_named(layers: Any, key: Any) -> Any:
     """In 1.x a Sequential took a number for a sublayer's name, and not for its position."""
     return layers[str(key) if isinstance(layers, paddle.nn.Sequential) else key]
+
+
+def with_dimensions(tensors: Any) -> Any:
+    """The parts of a stack. A loss or an element among them has shape [1], as up to 2.4."""
+    return list(map(with_dimension, tensors)) if isinstance(tensors, (list, tuple)) else tensors
+
+
+def rows_dataset(tensors: Any) -> Any:
+    """A TensorDataset in which an element of a vector has shape [1], as it had up to 2.5."""
+    return paddle.io.TensorDataset([as_rows(tensor) for tensor in tensors])
