@@ -7,7 +7,7 @@ from .text.patch import Edit, Patched
 from .text.source import Source
 
 _TEXT = "# paddle-migrate: written for Paddle "
-_STAMP = re.compile(rf"(?m)^{_TEXT}(\d+\.\d+)")
+_STAMP = re.compile(rf"(?<![^\r\n])[ \t]*{_TEXT}(\d+\.\d+)")
 
 
 def read(code: str) -> Release | None:
@@ -20,7 +20,6 @@ def write(source: Source, release: Release) -> Patched:
     edits = [Edit(*old.span(1), (release.name,)) for old in _STAMP.finditer(source.code)]
     if not edits and source.tree.body:
         last = source.tree.body[-1]
-        is_defined = bool(source.scope(last) is source.tree and hasattr(last, "decorator_list"))
-        end, gap = source.line_end(last), source.newline * (2 + is_defined)
+        end, gap = source.line_end(last), source.newline * (2 + hasattr(last, "decorator_list"))
         edits = [Edit(end, end, (gap, _TEXT, release.name))]
     return Patched(source.text, edits)

@@ -171,7 +171,7 @@ def test_a_stop_on_the_way_is_stamped_only_if_more_remains_to_do():
 
 
 @pytest.mark.parametrize("said", [None, "1.8", "2.0", "2.6"])
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_the_stamp_tells_the_next_hop_where_to_start(said, newline):
     stop = migrate(TRUNCATED.replace("\n", newline), "1.8", "2.6").text
     assert migrate(stop, said, "2.6").text == stop

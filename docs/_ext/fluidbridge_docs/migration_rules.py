@@ -6,6 +6,7 @@
 
 import ast
 import math
+import re
 
 from docutils import nodes
 from sphinx.application import Sphinx
@@ -24,7 +25,6 @@ _BEFORE = Text("Before", "迁移前")
 _AFTER = Text("After", "迁移后")
 _BY_HAND = Text("After your own edit", "手动修改后")
 _BADGES = {Kind.REWRITTEN: "kind-api", Kind.REVIEW: "kind-bug", Kind.MANUAL: "kind-silent"}
-_FIELDS = dict.fromkeys(("new", "api", "name", "model", "releases", "count", "version"), "…")
 
 
 def _without_long_helpers(code: str) -> str:
@@ -98,7 +98,8 @@ class MigrationRules(_Examples):
         for message in rule.messages.values():
             kind = Kind(message.kind)
             label = KINDS[self.config.language[:2]][kind]
-            words = filled(Text(**message.text), **_FIELDS)
+            fields = dict.fromkeys(re.findall(r"\{(\w+)\}", message.text["en"]), "…")
+            words = filled(Text(**message.text), **fields)
             badge = nodes.inline(label, label, classes=["badge-kind", _BADGES[kind]])
             rows.append([cell(badge), cell(*self.prose(words))])
         head = [self.say(Text("Kind", "类别")), self.say(Text("Message", "提示"))]
