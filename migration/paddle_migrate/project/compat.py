@@ -18,7 +18,7 @@ from .index import Summary
 from .link import Project, parents
 from .plan import Compat, Plan
 
-_HEAD = '''"""The behaviour of Paddle 1.x that this project relies on, for Paddle 2.0 and later.
+_HEAD = '''"""The behaviour of earlier Paddle releases that this project relies on.
 
 Written by paddle-migrate, a part of fluidbridge. It needs only Paddle and NumPy. A later run
 brings this file up to date. Once you have edited it, a later run only adds to its end.

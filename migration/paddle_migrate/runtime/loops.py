@@ -79,6 +79,8 @@ def counting_loop(end: Tensor) -> Iterator[Any]:
 
 def joined_array(input: Any, axis: int = 1, name: Any = None, use_stack: bool = False) -> Any:
     """The tensors of an array, joined or stacked. Their sizes were the second result."""
+    if axis < 0:  # From 2.6 the operator's gradient would crash.
+        axis += len(input.desc.shape()) + use_stack
     if not hasattr(paddle, "base"):  # In 2.0, all joins keep their gradients in one buffer.
         [input] = run_operator("assign", {"X": input}, {"Out": input.dtype})
     outputs = {"Out": input.dtype, "OutIndex": "int32"}

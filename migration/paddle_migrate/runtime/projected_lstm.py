@@ -33,10 +33,9 @@ def dynamic_lstmp(
     proj_clip: Any = None,
 ) -> Any:
     """The projected states and the cell states, with the parameters that 1.x made."""
-    make, width = (
-        paddle.common_ops_import.LayerHelper("lstmp", name=name).create_parameter,
-        size // 4,
-    )
+    make = paddle.common_ops_import.LayerHelper("lstmp", name=name).create_parameter
+    width, proj_size = int(size) // 4, int(proj_size)
+    cell_clip, proj_clip = float(cell_clip or 0), float(proj_clip or 0)
     weight = make(param_attr, [proj_size, 4 * width], dtype)
     projection = make(param_attr, [width, proj_size], dtype)
     bias = make(bias_attr, [1, (7 if use_peepholes else 4) * width], dtype, True)
