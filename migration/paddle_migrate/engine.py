@@ -80,7 +80,7 @@ def planned(text: str, plan: Plan, target: Release, mask: Mask = str) -> Outcome
     if not plan.runs_with_old_code and not CONCERNS_US.search(text):
         return Outcome(text, [], Trace())
     module = Module(given, plan, target)
-    if module.releases[0] > target:
+    if module.releases[0] > target and (module.signs.stamp or module.signs.has_fluid):
         needed = module.releases[0].name
         raise CannotHandle(
             f"it needs Paddle {needed} or later, and cannot be migrated back to {target.name}",

@@ -187,6 +187,7 @@ def test_no_code_is_migrated_backwards(tmp_path, capsys):
         migrate(STEP, "2.4", "2.0")
     with pytest.raises(CannotHandle, match=r"needs Paddle 3\.3"):
         migrate(f"{STEP}{STAMP}3.3\n", None, "2.6")
+    assert keys("import paddle\n\npaddle.base.core\n", None, "2.0") == []
     assert main(["fix", str(tmp_path), "--from", "2.4", "--to", "2.0", "--language", "en"]) == 2
     assert "from 2.4 back to 2.0" in capsys.readouterr().err
 

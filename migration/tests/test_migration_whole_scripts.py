@@ -232,7 +232,9 @@ def test_arguments_that_are_variables_never_break_a_file(target):
 
 @pytest.mark.parametrize("example", proof.scripts()[::3], ids=lambda example: example.name)
 def test_the_diff_is_what_patch_applies(example, tmp_path):
-    result, new = migrate_bytes("a.py", example.before.encode(), Options(None, "3.3", False))
+    result, new = migrate_bytes(
+        "a.py", example.before.encode(), Options(example.source, "3.3", False)
+    )
     (tmp_path / "a.py").write_text(example.before, "utf-8")
     subprocess.run(["patch", "-p0"], input=result.diff.encode(), cwd=tmp_path, check=True)
     assert (tmp_path / "a.py").read_bytes() == new
