@@ -95,9 +95,10 @@ def planned(text: str, plan: Plan, target: Release, mask: Mask = str) -> Outcome
 
 def _needs_stamp(module: Module, outcome: Outcome, mask: Mask) -> bool:
     """Whether a later run must know what this one did: to go on from here, or not to repeat it."""
-    if module.signs.stamp or outcome.text == module.source.text or not module.is_1x:
-        return bool(module.signs.stamp) or (module.is_2x and outcome.text != module.source.text)
-    if module.target is LATEST:
+    has_changed = outcome.text != module.source.text
+    if module.signs.stamp or not module.is_1x:
+        return bool(module.signs.stamp) or (module.is_2x and has_changed)
+    if module.target is LATEST or (module.signs.has_fluid and not has_changed):
         return False
     furthest = _migrated(Module(module.source, module.plan, LATEST), mask)
     return furthest.text != outcome.text or not _doubts(furthest) <= _doubts(outcome)

@@ -203,6 +203,17 @@ def test_a_file_that_the_first_hop_left_alone_follows_its_project(tmp_path, caps
     assert f"+{STAMP}3.3" in next(f["diff"] for f in files if f["path"].endswith("net.py"))
 
 
+def test_a_file_that_only_the_second_hop_changes_is_stamped_by_the_first(tmp_path):
+    (tmp_path / "net.py").write_text(
+        "import paddle.fluid as fluid\n\n"
+        "def scores():\n    return fluid.layers.ones([2], 'float32')\n"
+    )
+    (tmp_path / "main.py").write_text("import net\n\nprint(net.scores()[0].unsqueeze(0))\n")
+    main(["fix", str(tmp_path), "--from", "1.8", "--to", "2.0", "--write"])
+    main(["fix", str(tmp_path), "--write"])
+    assert "with_dimension(net.scores()[0])" in (tmp_path / "main.py").read_text()
+
+
 def test_dead_code_of_another_2_x_does_not_make_a_project_1_x(tmp_path, capsys):
     (tmp_path / "old.py").write_text(
         "import paddle\n\npaddle.to_tensor(1)\npaddle.compat.to_text\n"
