@@ -17,6 +17,7 @@ from . import fluid, nn, optimizer
 from ._attach import GradClipHandle, attach_grad_clip
 from ._in_place import clip_grads_
 from ._param_attr import ParamAttr
+from ._pdparams import load_pdparams, save_pdparams
 
 __all__ = [
     "GradClipHandle",
@@ -24,8 +25,10 @@ __all__ = [
     "attach_grad_clip",
     "clip_grads_",
     "fluid",
+    "load_pdparams",
     "nn",
     "optimizer",
+    "save_pdparams",
 ]
 
 

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 import torch
 
+from .._pdparams.file import NAME_TABLE
+
 _FLAGS = ("need_clip", "optimize_attr")
-_NAME_TABLE = "StructuredToParameterName@@"
 
 
 class PaddleState(torch.nn.Module):
@@ -28,7 +29,7 @@ class PaddleState(torch.nn.Module):
         self, state_dict: dict[str, Any], prefix: str, *args: Any, **kwargs: Any
     ) -> None:
         # This mapping is torch's own copy. A .pdparams file holds arrays, and a table of names.
-        state_dict.pop(prefix + _NAME_TABLE, None)
+        state_dict.pop(prefix + NAME_TABLE, None)
         for key in (*self._parameters, *self._buffers):
             if isinstance(value := state_dict.get(prefix + key), np.ndarray):
                 state_dict[prefix + key] = torch.tensor(value)
