@@ -111,7 +111,7 @@ def _is_generated(name: str) -> bool:
     return name.startswith("legacy_") and name not in helpers.homes()
 
 
-def outdated(old: str, target: Release) -> dict[str, Helper]:
+def _outdated(old: str, target: Release) -> dict[str, Helper]:
     """The generated helpers that were written for an earlier target, as they are for this one."""
     earlier = stamp.read(old)
     found: dict[str, Helper] = {}
@@ -125,10 +125,12 @@ def outdated(old: str, target: Release) -> dict[str, Helper]:
 
 def text(old: str | None, wanted: Mapping[str, Helper], target: Release = LATEST) -> str:
     """``old`` is the text of an earlier run. Nothing that it defines is ever taken out."""
-    source = Source(old or "")
-    kept = {helper.name: helper for helper in helpers.defined_in(source)}
-    seal, newer = _SEAL.search(old or ""), outdated(old or "", target)
+    newer = _outdated(old or "", target)
     wanted = {**wanted, **newer}
+    if not wanted:
+        return old or ""
+    source, seal = Source(old or ""), _SEAL.search(old or "")
+    kept = {helper.name: helper for helper in helpers.defined_in(source)}
     if old and seal and seal[1] != _checksum(_SEAL.sub("", old)):
         kept = {name: h for name, h in kept.items() if not (name in newer and _is_generated(name))}
         grown = old + _additions(source, kept, wanted).replace("\n", source.newline)

@@ -120,8 +120,7 @@ def _compat_result(path: Path, wanted: dict[str, Helper], target: Release) -> Re
     try:
         old = files.read(path) if path.exists() else None
         text, encoding = files.decode(old) if old else (None, "utf-8")
-        is_due = wanted or compat.outdated(text or "", target)
-        new = compat.text(text, wanted, target) if is_due else text or ""
+        new = compat.text(text, wanted, target)
     except CannotHandle as error:
         return Result(str(path), error=error, path=path)
     return created(path, old, text, new, encoding)

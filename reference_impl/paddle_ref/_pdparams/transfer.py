@@ -18,12 +18,11 @@ def load_pdparams(model: torch.nn.Module, path: str | os.PathLike[str]) -> None:
 
     Missing, extra and misshapen keys raise ``ValueError``, and leave the model as it was.
     """
-    state = model.state_dict()
-    arrays = {key: _array(state[key]) for key in optional_keys(model)} | file.read(path)
-    _refuse(path, _misfits(paddle_views(model, state), arrays))
     # A deep copy keeps tied weights tied, so that a file which unties them is noticed.
-    staged = copy.deepcopy(state)
+    staged = copy.deepcopy(model.state_dict())
+    arrays = {key: _array(staged[key]) for key in optional_keys(model)} | file.read(path)
     views = paddle_views(model, staged)
+    _refuse(path, _misfits(views, arrays))
     for key, view in views.items():
         view.copy_(_tensor(arrays[key], view))
     _refuse(
