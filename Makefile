@@ -8,7 +8,7 @@ LANGUAGES := en zh
 # The releases that `make oracles` and `make record` work on, such as RELEASES="2.6 3.3". Default: all.
 RELEASES ?=
 
-.PHONY: all conform html $(LANGUAGES:%=html-%) test libraries lint oracles record generated sweep bench gpu serve clean help
+.PHONY: all conform html $(LANGUAGES:%=html-%) test libraries lint oracles record generated sweep mistakes bench gpu serve clean help
 
 all: conform html ## Run the conformance suite and build the site (the default)
 	@echo "Open $(CURDIR)/build/html/index.html"
@@ -70,10 +70,15 @@ generated: oracles ## Run 1,000 generated programs before and after their migrat
 sweep: oracles ## Run generated calls of every mapping row before and after their migration
 	PYTHONPATH=migration $(BIN)/python -m proof.sweep
 
-bench: $(READY) ## Time the reference against torch, and the migration against Paddle's tool
+mistakes: RELEASES = 3.3
+mistakes: oracles ## Plant mistakes in training scripts, and see which of them compare catches and locates
+	PYTHONPATH=migration $(BIN)/python -m proof.mistakes
+
+bench: $(READY) ## Time the reference against torch, the migration against Paddle's tool, and compare
 	$(BIN)/python reference_impl/benchmarks/bench_clipping.py
 	$(BIN)/python reference_impl/benchmarks/bench_sync_batch_norm.py
 	$(BIN)/python migration/benchmarks/bench_migrate.py
+	$(BIN)/python migration/benchmarks/bench_compare.py
 
 gpu: ## Run every CUDA test and benchmark with this machine's own Python, torch and pytest
 	$(PYTHON) reference_impl/benchmarks/on_gpu.py
