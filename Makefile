@@ -7,6 +7,8 @@ LANGUAGES := en zh
 .NOTPARALLEL:
 # The releases that `make oracles` and `make record` work on, such as RELEASES="2.6 3.3". Default: all.
 RELEASES ?=
+# What is installed. To build the site and nothing else: make html EXTRAS=docs
+EXTRAS ?= dev,docs
 
 .PHONY: all conform html $(LANGUAGES:%=html-%) test libraries lint oracles record generated sweep mistakes bench gpu serve clean help
 
@@ -16,7 +18,7 @@ all: conform html ## Run the conformance suite and build the site (the default)
 $(READY): pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "fluidbridge needs Python 3.11 or later: try make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --editable ".[dev,docs]"
+	$(BIN)/python -m pip install --quiet --editable ".[$(EXTRAS)]"
 	@touch $@
 
 conform: $(READY) ## Check the reference and the recordings against every clause

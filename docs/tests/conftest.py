@@ -1,13 +1,19 @@
+import functools
 import os
 import pickle
 import shutil
 import subprocess
 import sys
+import threading
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
 ROOT = Path(__file__).parents[2]
+CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
+expect.set_options(timeout=20_000)
 
 
 class Site:
@@ -34,3 +40,48 @@ class Site:
 @pytest.fixture(scope="session")
 def site(tmp_path_factory):
     return Site(tmp_path_factory.mktemp("site"))
+
+
+class Quiet(SimpleHTTPRequestHandler):
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture(scope="session")
+def base(site):
+    """The site, served on loopback under a path prefix."""
+    handler = functools.partial(Quiet, directory=site.html.parent)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/{site.html.name}/"
+        server.shutdown()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """One for each file, since Playwright holds the thread's event loop while it runs."""
+    if not (CHROMIUM or os.environ.get("FLUIDBRIDGE_REQUIRE_BROWSER")):
+        pytest.skip("neither chromium nor google-chrome is on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
+
+
+@pytest.fixture
+def page(browser, base):
+    """Fails the test on a script error, a missing file, or a request that leaves the site."""
+    trouble = []
+
+    def guard(route):
+        if route.request.url.startswith(base):
+            route.continue_()
+        else:
+            trouble.append(route.request.url)
+            route.abort()
+
+    with browser.new_context(base_url=base, viewport={"width": 1400, "height": 900}) as context:
+        context.route("**/*", guard)
+        page = context.new_page()
+        page.on("pageerror", lambda error: trouble.append(str(error)))
+        page.on("response", lambda r: r.status < 400 or trouble.append(f"{r.status} {r.url}"))
+        yield page
+    assert trouble == []

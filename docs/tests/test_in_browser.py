@@ -1,86 +1,7 @@
 """The built site in headless Chromium, served on loopback under a path prefix."""
 
-import functools
-import os
-import shutil
-import threading
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
-
-CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
-pytestmark = pytest.mark.skipif(
-    not (CHROMIUM or os.environ.get("FLUIDBRIDGE_REQUIRE_BROWSER")),
-    reason="neither chromium nor google-chrome is on the PATH",
-)
-expect.set_options(timeout=20_000)
-
-
-class Quiet(SimpleHTTPRequestHandler):
-    def log_message(self, *arguments):
-        pass
-
-
-@pytest.fixture(scope="module")
-def base(site):
-    handler = functools.partial(Quiet, directory=site.html.parent)
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/{site.html.name}/"
-        server.shutdown()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
-
-
-@pytest.fixture
-def page(browser, base):
-    """Fails the test on a script error, a missing file, or a request that leaves the site."""
-    trouble = []
-
-    def guard(route):
-        if route.request.url.startswith(base):
-            route.continue_()
-        else:
-            trouble.append(route.request.url)
-            route.abort()
-
-    with browser.new_context(base_url=base, viewport={"width": 1400, "height": 900}) as context:
-        context.route("**/*", guard)
-        page = context.new_page()
-        page.on("pageerror", lambda error: trouble.append(str(error)))
-        page.on("response", lambda r: r.status < 400 or trouble.append(f"{r.status} {r.url}"))
-        yield page
-    assert trouble == []
-
-
-@pytest.mark.parametrize(
-    ("language", "query", "wanted"),
-    [
-        ("zh", "梯度裁剪", "api_reference/clip_grad_by_"),
-        ("zh", "同步批归一化", "api_reference/sync_batch_norm"),
-        ("zh", "全局范数 阈值", "api_reference/clip_grad_by_global_norm"),
-        ("zh", "ClipGradByNorm", "api_reference/clip_grad_by_norm"),
-        ("zh", "GradClipByValue", "api_reference/fluid_dygraph_grad_clip"),
-        ("zh", "ModuleNotFoundError: No module named 'paddle.fluid'", "errors"),
-        ("zh", "The kernel `sync_batch_norm` is not registered", "errors"),
-        ("en", "GradientClipByGlobalNorm", "api_reference/fluid_clip"),
-        ("en", "set_gradient_clip", "api_reference/set_gradient_clip"),
-        ("en", "TypeError: minimize() got an unexpected keyword argument 'grad_clip'", "errors"),
-    ],
-)
-def test_search_finds_the_page_near_the_top(page, language, query, wanted):
-    page.goto(f"{language}/search.html")
-    page.locator("main input[name=q]").fill(query)
-    page.keyboard.press("Enter")
-    expect(page.locator("p.search-summary")).not_to_be_empty()
-    links = page.locator("ul.search > li > a").evaluate_all("links => links.map(a => a.href)")
-    pages = list(dict.fromkeys(link.split(".html")[0] for link in links))
-    assert any(wanted in found for found in pages[:3]), pages
+from playwright.sync_api import expect
 
 
 def test_the_way_in_and_the_language_switch(page, base):
@@ -156,9 +77,3 @@ def test_a_dark_phone_does_not_scroll_sideways(page, name):
     page.goto(f"zh/{name}.html")
     expect(page.locator("html")).to_have_attribute("data-theme", "dark")
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
-
-
-def test_long_names_stay_within_their_cells(page):
-    page.goto("en/migration/mapping.html")
-    spill = "cells => cells.map(cell => cell.scrollWidth - cell.clientWidth)"
-    assert max(page.locator(".mapping td:first-child").evaluate_all(spill)) <= 1

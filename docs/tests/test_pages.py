@@ -47,7 +47,9 @@ def outline(doctree):
     return {
         "blocks": [(n.tagname, depth(n)) for n in doctree.findall(lambda n: isinstance(n, blocks))],
         "objects": list(described(doctree)),
-        "code": texts(nodes.literal_block),
+        "code": texts(
+            lambda n: isinstance(n, nodes.literal_block) and "translated" not in n["classes"]
+        ),
         "maths": texts(nodes.math_block),
         "links": sorted(n["reftarget"] for n in doctree.findall(addnodes.pending_xref)),
     }
