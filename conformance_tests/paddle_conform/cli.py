@@ -13,10 +13,11 @@ from pathlib import Path
 from .checking import run as checking
 from .errors import CannotRun
 from .fuzzing import campaign
+from .oracles import command as installing
 from .recording import recorder
 from .reports import diff as changes
 
-_PYTHON = "a command that starts a Python with Paddle, or the version of an installed release"
+_PYTHON = "a command that starts a Python with Paddle, or a release from `paddle-conform install`"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -65,6 +66,15 @@ def _parser() -> argparse.ArgumentParser:
 
     parser = argparse.ArgumentParser(prog="paddle-conform", description=__doc__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    install = commands.add_parser(
+        "install", help="set up a real Paddle release", description=installing.__doc__
+    )
+    install.add_argument("releases", nargs="+", metavar="RELEASE", help="a number, such as 1.8")
+    install.add_argument(
+        "--dry-run", action="store_true", help="install nothing; print the commands to run by hand"
+    )
+    install.set_defaults(command=installing.run)
 
     run = commands.add_parser(
         "run", parents=[target], help="check a target (default: the PyTorch reference)"

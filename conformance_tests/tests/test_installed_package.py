@@ -43,10 +43,10 @@ def test_the_wheel_runs_the_suite(unpacked):
     assert "1.7.2 (recorded)" in done.stdout
 
 
-def test_without_torch_it_names_the_extra(unpacked):
+def test_without_torch_it_says_what_to_install(unpacked):
     done = run_from(unpacked, NO_TORCH)
     assert done.returncode == 2
-    assert "fluidbridge[torch]" in done.stderr
+    assert "pip install torch" in done.stderr
     assert "Traceback" not in done.stderr
 
 

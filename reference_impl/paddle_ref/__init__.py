@@ -9,7 +9,7 @@ except ModuleNotFoundError as error:
     if error.name != "torch":
         raise
     raise ModuleNotFoundError(
-        'paddle_ref needs PyTorch. Install the "torch" extra: pip install "fluidbridge[torch]"',
+        "paddle_ref needs PyTorch; run `pip install torch`",
         name="torch",
     ) from None
 

@@ -20,8 +20,7 @@ except ModuleNotFoundError as error:
     if error.name != "poutyne":
         raise
     raise ModuleNotFoundError(
-        'paddle_ref.callbacks needs Poutyne. Install the "poutyne" extra: '
-        'pip install "fluidbridge[poutyne]"',
+        "paddle_ref.callbacks needs Poutyne; run `pip install poutyne`",
         name="poutyne",
     ) from None
 

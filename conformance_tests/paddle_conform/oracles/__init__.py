@@ -1,4 +1,4 @@
-"""Install the real Paddle releases, each in its own environment (``make oracles``)."""
+"""Install the real Paddle releases, each in its own environment (``paddle-conform install``)."""
 
 import os
 import platform
@@ -11,11 +11,8 @@ from pathlib import Path
 
 from ..errors import CannotRun
 from ..releases import Release
+from . import recipe
 
-_DL_SYM = """\
-#include <dlfcn.h>
-void *_dl_sym(void *handle, const char *name, void *who) { return dlsym(handle, name); }
-"""
 _CONDAS = ("micromamba", "mamba", "conda")
 
 
@@ -34,7 +31,7 @@ def why_unavailable(release: Release) -> str | None:
     """Why this machine cannot install the release, or None if it can."""
     here = f"{sys.platform}-{platform.machine()}"
     if here not in release.platforms:
-        return f"Paddle {release.version} has no usable wheel for {here}"
+        return f"Paddle {release.version} has no usable wheel for {here}; use Linux x86-64"
     if _find_python(release) is None and _find_conda() is None:
         return (
             f"Paddle {release.version} needs Python {' or '.join(release.pythons)}: "
@@ -44,41 +41,29 @@ def why_unavailable(release: Release) -> str | None:
         return (
             f"Paddle {release.version} needs conda-forge's {release.libraries}: install micromamba"
         )
+    if release.needs_dl_sym and shutil.which("cc") is None:
+        return f"Paddle {release.version} needs a C compiler to be set up: install gcc or clang"
     return None
 
 
 def make_environment(folder: Path, release: Release, requirements: Sequence[str]) -> Path:
     """A new environment on the Python that a release needs. Returns its interpreter."""
-    if reason := why_unavailable(release):
-        raise CannotRun(reason)
-    python = folder / "bin" / "python"
-    _run(_find_python(release) or _conda_python(release), "-m", "venv", "--clear", folder)
-    # 24.0 is the last for Python 3.7. Its own old pip cannot always tell that from a mirror.
-    pip = "pip<24.1" if "3.7" in release.pythons else "pip"
-    _run(python, "-m", "pip", "install", "--quiet", "--upgrade", pip)
-    _run(python, "-m", "pip", "install", "--quiet", "--prefer-binary", *requirements)
-    return python
+    for step in recipe.environment(folder, release, _python_for(release), requirements):
+        _run(step)
+    return folder / "bin" / "python"
 
 
 def install(release: Release) -> None:
     finished = launcher(release.version)
     folder = finished.parent
-    python = make_environment(folder / "env", release, release.requirements)
-    settings = "CUDA_VISIBLE_DEVICES="
-    if release.needs_dl_sym:
-        (folder / "dl_sym.c").write_text(_DL_SYM)
-        _run("cc", "-shared", "-fPIC", "-o", folder / "dl_sym.so", folder / "dl_sym.c", "-ldl")
-        settings += f" LD_PRELOAD={shlex.quote(str(folder / 'dl_sym.so'))}"
-    if release.libraries:
-        _conda_create(folder / "libraries", release.libraries)
-        own = shlex.quote(str(folder / "libraries" / "lib"))
-        settings += f' LD_LIBRARY_PATH={own}"${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}"'
+    for step in recipe.steps(release, folder, _python_for(release), str(_find_conda())):
+        _run(step)
     draft = finished.with_suffix(".draft")
-    draft.write_text(f'#!/bin/sh\n{settings} exec {shlex.quote(str(python))} "$@"\n')
+    draft.write_text(recipe.launcher_text(release, shlex.quote(str(folder))))
     draft.chmod(0o755)
     # A file, because 1.6 and 1.7 read Python's -c as a flag of their own.
     (folder / "check.py").write_text("import paddle\n")
-    _run(draft, folder / "check.py")
+    _run(recipe.Step("checking that Paddle loads", (str(draft), str(folder / "check.py"))))
     draft.replace(finished)
 
 
@@ -105,23 +90,25 @@ def _find_conda() -> str | None:
     return next(filter(None, map(shutil.which, _CONDAS)), None)
 
 
-def _conda_python(release: Release) -> Path:
+def _python_for(release: Release) -> str:
+    """An interpreter that the release has a wheel for, from conda-forge if the machine has none."""
+    if reason := why_unavailable(release):
+        raise CannotRun(reason)
+    if found := _find_python(release):
+        return found
     wanted = release.pythons[0]
     prefix = cache_folder() / f"python-{wanted}"
-    _conda_create(prefix, f"python={wanted}")
-    return prefix / "bin" / "python"
+    _run(recipe.from_conda_forge(str(_find_conda()), prefix, f"python={wanted}"))
+    return str(prefix / "bin" / "python")
 
 
-def _conda_create(prefix: Path, package: str) -> None:
-    options = ("--yes", "--quiet", "--override-channels", "--channel", "conda-forge")
-    _run(str(_find_conda()), "create", *options, "--prefix", prefix, package)
-
-
-def _run(*command: str | Path) -> None:
-    words = [str(word) for word in command]
+def _run(step: recipe.Step) -> None:
+    print(f"  {step.purpose}", file=sys.stderr, flush=True)
     try:
-        done = subprocess.run(words, capture_output=True, text=True, check=False)
+        done = subprocess.run(
+            step.words, input=step.stdin, capture_output=True, text=True, check=False
+        )
     except OSError as error:
-        raise CannotRun(f"cannot start {words[0]}: {error.strerror}") from error
+        raise CannotRun(f"cannot start {step.words[0]}: {error.strerror}") from error
     if done.returncode:
-        raise CannotRun(f"{shlex.join(words)} failed:\n{(done.stdout + done.stderr)[-3000:]}")
+        raise CannotRun(f"{shlex.join(step.words)} failed:\n{(done.stdout + done.stderr)[-3000:]}")

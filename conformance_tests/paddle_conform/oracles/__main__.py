@@ -1,12 +1,13 @@
-"""Install real Paddle releases, each in its own environment."""
+"""``paddle-conform install`` for ``make`` and CI: it can take all releases, or only list them."""
 
 import argparse
 import sys
 from collections.abc import Sequence
 
 from ..errors import CannotRun
-from ..releases import RELEASES, VERSIONS, named
-from . import install, launcher, why_unavailable
+from ..releases import VERSIONS
+from . import launcher, why_unavailable
+from .command import chosen, set_up
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -24,24 +25,18 @@ def main(argv: Sequence[str] | None = None) -> int:
         "--list", action="store_true", help="print the versions, and install nothing"
     )
     options = parser.parse_args(argv)
-    if unknown := [name for name in options.versions if named(name) is None]:
-        parser.error(f"unknown release {unknown[0]!r}; choose from {', '.join(VERSIONS)}")
-    chosen = set(map(named, options.versions or VERSIONS))
+    try:
+        releases = chosen(options.versions or VERSIONS)
+    except CannotRun as error:
+        parser.error(str(error))
     status = 0
-    for release in (release for release in RELEASES if release.version in chosen):
+    for release in releases:
+        may_skip = options.if_available and not launcher(release.version).exists()
         if options.list:
             print(release.version)
-            continue
-        try:
-            if not launcher(release.version).exists():
-                if options.if_available and (reason := why_unavailable(release)):
-                    print(f"Skipped: {reason}")
-                    continue
-                print(f"Installing Paddle {release.version} ...", file=sys.stderr)
-                install(release)
-            print(f"Paddle {release.version}: {launcher(release.version)}", flush=True)
-        except CannotRun as error:
-            print(f"Paddle {release.version} was not installed: {error}", file=sys.stderr)
+        elif may_skip and (reason := why_unavailable(release)):
+            print(f"Skipped: {reason}")
+        elif not set_up(release):
             status = 2
     return status
 

@@ -42,7 +42,7 @@ def run(
             )
         except FileNotFoundError:
             raise CannotRun(
-                f"Paddle {target} is not installed; run `make oracles RELEASES={target}`"
+                f"Paddle {target} is not installed; run `paddle-conform install {target}`"
             ) from None
         except subprocess.TimeoutExpired:
             raise CannotRun(f"a script took more than {seconds} s on {target}") from None

@@ -23,10 +23,7 @@ def reference(device: str = "cpu", timeout: float = 60.0) -> LiveTarget:
     except ModuleNotFoundError as error:
         if error.name != "torch":
             raise
-        raise CannotRun(
-            'the reference needs PyTorch. Install the "torch" extra: '
-            'pip install "fluidbridge[torch]"'
-        ) from None
+        raise CannotRun("the reference needs PyTorch; run `pip install torch`") from None
     return ReferenceTarget(device, timeout)
 
 
@@ -88,12 +85,11 @@ def recorded(name: str) -> RecordedTarget:
 
 
 def _command(python: str) -> list[str]:
-    """A command line, the path of an interpreter, or a release that ``make oracles`` installed."""
+    """A command line, the path of an interpreter, or a release from ``paddle-conform install``."""
     if version := named(python):
         if not oracles.launcher(version).exists():
             raise CannotRun(
-                f"Paddle {version} is not installed; "
-                f"run `python -m paddle_conform.oracles {version}`"
+                f"Paddle {version} is not installed; run `paddle-conform install {version}`"
             )
         return [str(oracles.launcher(version))]
     if re.fullmatch(r"\d+(\.\d+)+", python):

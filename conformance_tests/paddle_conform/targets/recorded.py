@@ -25,7 +25,7 @@ class RecordedTarget:
     def of(cls, release: str, folder: Path = FOLDER) -> Self:
         """Replays a CPU recording. What it did not run comes from the GPU's, if there is one."""
         if not (path := path_of(release, "cpu", folder)).exists():
-            raise CannotRun(f"{release} has no recording yet; run `make record`")
+            raise CannotRun(f"{release} has no recording yet; `paddle-conform record` makes one")
         outcomes = Recording.read(path).by_case()
         if (gpu := path_of(release, "gpu", folder)).exists():
             for request, outcome in Recording.read(gpu).by_case().items():
@@ -43,7 +43,7 @@ class RecordedTarget:
         return cls(identity, recording.by_case())
 
     def outcome(self, case: Case) -> Json:
-        stale = f"the recording of {self.identity.name} is stale; run `make record`"
+        stale = f"the recording of {self.identity.name} is stale; `paddle-conform record` renews it"
         return self.outcomes.get((case.name, case.digest), {"status": "stale", "reason": stale})
 
 

@@ -88,7 +88,7 @@ class Reference(Framework):
 
     def poutyne_fit(self, request: Json) -> Json:
         if importlib.util.find_spec("poutyne") is None:
-            raise NotRun('it needs Poutyne: pip install "fluidbridge[poutyne]"')
+            raise NotRun("it needs Poutyne; run `pip install poutyne`")
         grads = [self.tensor(grad) for grad in request["grads"]]
         network = _WithGradients(grads)
         callback = self.build(request["callback"], list(network.parameters()))
