@@ -35,7 +35,7 @@ def _built(builder: WheelBuilder | SdistBuilder, folder: Path, name: str) -> Pat
     """Built only if a file in it has changed, so the second language takes the first one's."""
     paths = [found.path for found in builder.recurse_included_files()]
     paths += [str(ROOT / "pyproject.toml"), str(ROOT / "README.md")]
-    state = digest([[path, Path(path).stat().st_mtime_ns] for path in paths])
+    state = digest(repr([(path, Path(path).stat().st_mtime_ns) for path in paths]))
     archive, stamp = folder / name, folder / f"{name}.state"
     if not (archive.exists() and stamp.exists() and stamp.read_text() == state):
         list(builder.build(directory=str(folder), versions=["standard"]))
