@@ -9,8 +9,8 @@ import pytest
 
 from paddle_conform.oracles import launcher
 from paddle_migrate.compare import plot, report
+from paddle_migrate.compare.interpreters import interpreter
 from paddle_migrate.compare.pairing import pair
-from paddle_migrate.compare.process import interpreter
 from paddle_migrate.compare.runs import Script, Settings, observe
 from paddle_migrate.compare.verdict import judge
 

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from paddle_conform.oracles import launcher
+
 PYTHON = shlex.quote(sys.executable)
 
 
@@ -112,6 +114,7 @@ def test_the_time_limit_ends_a_chatty_script_and_its_children(fails):
         (("--new-python", "'python"), "--new-python: cannot read"),
         (("--new-python", ""), "--new-python: cannot read"),
         (("--old-python", "false"), "--old-python did not get as far as the script"),
+        (("--new-python", "0.9"), "run paddle-conform install 0.9"),
         (("--plot", "nowhere/p.png"), "there is no folder nowhere"),
         (("--plot", "p.txt"), "must end in one of .png"),
     ],
@@ -119,6 +122,17 @@ def test_the_time_limit_ends_a_chatty_script_and_its_children(fails):
 def test_a_bad_option_is_named_before_anything_runs(fails, options, message):
     assert message in fails("open('ran', 'w')", *options)
     assert not Path("ran").exists()
+
+
+@pytest.mark.parametrize("release", ["1.8", "1.8.5"])
+@pytest.mark.parametrize("variable", ["FLUIDBRIDGE_CACHE", "XDG_CACHE_HOME"])
+def test_a_release_is_found_where_it_is_installed(fails, monkeypatch, release, variable):
+    monkeypatch.delenv("FLUIDBRIDGE_CACHE", raising=False)
+    monkeypatch.setenv(variable, str(Path("a cache").absolute()))
+    launcher("1.8.5").parent.mkdir(parents=True)
+    launcher("1.8.5").write_text("#!/bin/sh\necho started\n")
+    launcher("1.8.5").chmod(0o755)
+    assert fails("", "--format", "json", python=release)["output"] == "started"
 
 
 def test_a_plot_without_matplotlib(fails, monkeypatch):

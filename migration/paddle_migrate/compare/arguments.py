@@ -37,7 +37,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             f"--{side}-python",
             required=True,
             metavar="CMD",
-            help=f"the command that starts Python with the {side} Paddle; it may be several words",
+            help=f"the command that starts the {side} script's Python, which may be several words; "
+            "or a release that paddle-conform install has set up, such as 1.8",
         )
     parser.add_argument(
         "--steps",

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from . import plot, report
+from .interpreters import interpreter
 from .messages import CannotCompare, say
 from .pairing import pair
-from .process import interpreter
 from .runs import Script, Settings, observe
 from .verdict import Comparison, judge
 

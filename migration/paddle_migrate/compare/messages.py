@@ -18,6 +18,11 @@ _TEXTS = {
         "--{option}-python: {program} is not a program that can be run",
         "--{option}-python：{program} 不是可执行的程序",
     ),
+    "no-release": (
+        "--{option}-python: Paddle {release} is not installed; "
+        "run paddle-conform install {release}",
+        "--{option}-python：尚未安装 Paddle {release}，请先运行 paddle-conform install {release}",
+    ),
     "cannot-start": ("cannot start {program}: {cause}", "无法启动 {program}：{cause}"),
     "no-matplotlib": (
         "--plot needs matplotlib: install it, or fluidbridge with its plot extra",

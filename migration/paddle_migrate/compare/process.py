@@ -1,8 +1,6 @@
 """Runs a command under a time limit, and leaves none of its processes behind."""
 
 import os
-import shlex
-import shutil
 import signal
 import subprocess
 import threading
@@ -20,26 +18,6 @@ class Ending(NamedTuple):
     # None at the time limit.
     status: int | None
     output: str
-
-
-def interpreter(command: str, side: str) -> list[str]:
-    """The words of ``--old-python`` or ``--new-python``, fit to run from any folder."""
-    try:
-        words = (
-            [command] if os.path.isfile(command) else shlex.split(command, posix=os.name != "nt")
-        )
-    except ValueError:
-        words = []
-    if not words:
-        raise CannotCompare(say("bad-command", side=side, command=command))
-    if words[0].partition("=")[0].isidentifier() and "=" in words[0]:
-        words.insert(0, "env")
-    words = [os.path.expanduser(word) for word in words]
-    program = shutil.which(words[0])
-    if program is None:
-        raise CannotCompare(say("no-program", side=side, program=words[0]))
-    # Not resolved: a virtual environment's python is a link, and works only by that name.
-    return [os.path.abspath(program), *words[1:]]
 
 
 def _keep_tail(stream: IO[bytes], tail: bytearray) -> None:
