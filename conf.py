@@ -18,6 +18,7 @@ extensions = [
     "sphinx_gallery.gen_gallery",
     "fluidbridge_docs.extension",
     "fluidbridge_docs.differences",
+    "fluidbridge_docs.getting_started",
     "fluidbridge_docs.mapping_table",
     "fluidbridge_docs.migration_rules",
 ]
