@@ -13,6 +13,8 @@ from .clause_views import ClauseLink, Clauses, Signatures
 from .example_tabs import ErrorText, ExampleTabs
 from .gallery_languages import keep_one_language
 from .release_picker import ReleasePicker
+from .section_ids import SharedSectionIds
+from .theme_words import translate_theme
 
 
 def _copy_mathjax(app: Sphinx, error: Exception | None) -> None:
@@ -33,5 +35,8 @@ def setup(app: Sphinx) -> ExtensionMetadata:
     app.add_role("clause", ClauseLink())
     app.connect("source-read", keep_one_language)
     app.add_search_language(SearchHanPairs)
+    app.add_transform(SharedSectionIds)
+    app.connect("html-page-context", translate_theme)
+    app.add_js_file("language-switch.js", loading_method="defer")
     app.connect("build-finished", _copy_mathjax)
     return {"parallel_read_safe": True, "parallel_write_safe": True}
