@@ -38,8 +38,6 @@ toc_object_entries_show_parents = "hide"
 myst_enable_extensions = ["colon_fence"]
 myst_heading_anchors = 2
 mathjax_path = "tex-svg.js"
-copybutton_prompt_text = r">>> |\.\.\. "
-copybutton_prompt_is_regexp = True
 sphinx_gallery_conf = {
     "examples_dirs": "docs/gallery_sources",
     "gallery_dirs": "docs/gallery",
@@ -56,7 +54,6 @@ html_theme = "pydata_sphinx_theme"
 html_title = project
 html_static_path = ["docs/_static"]
 html_css_files = ["site.css"]
-html_js_files = ["release-picker.js"]
 html_additional_pages = {"index": "redirect.html"}
 html_copy_source = False
 html_show_copyright = False

@@ -6,8 +6,10 @@ from ..model import Text
 from ..releases import VERSIONS, runs_of, short
 
 
-def in_words(targets: Collection[str]) -> Text:
-    parts = [*map(_run, runs_of(targets)), *(Text(t, t) for t in targets if t not in VERSIONS)]
+def in_words(targets: Collection[str], closed: bool = False) -> Text:
+    """With ``closed``, each span names both of its ends."""
+    runs = map(_closed_run if closed else _run, runs_of(targets))
+    parts = [*runs, *(Text(t, t) for t in targets if t not in VERSIONS)]
     return Text(", ".join(part.en for part in parts), "、".join(part.zh for part in parts))
 
 
@@ -17,10 +19,15 @@ def _run(run: Sequence[str]) -> Text:
         return Text("all releases", "所有版本")
     if run[-1] == VERSIONS[-1]:
         return Text(f"from {first}", f"{first} 及以后")
+    if len(run) > 1 and run[0] == VERSIONS[0]:
+        return Text(f"up to {last}", f"{last} 及以前")
+    return _closed_run(run)
+
+
+def _closed_run(run: Sequence[str]) -> Text:
+    first, last = short(run[0]), short(run[-1])
     if len(run) == 1:
         return Text(first, first)
-    if run[0] == VERSIONS[0]:
-        return Text(f"up to {last}", f"{last} 及以前")
     return Text(f"{first} to {last}", f"{first} 至 {last}")
 
 

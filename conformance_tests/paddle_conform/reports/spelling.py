@@ -32,6 +32,12 @@ def _keywords(items: Json) -> list[str]:
 
 
 def request(asked: Json) -> str:
+    call, inputs = request_parts(asked)
+    return f"{call} with {', '.join(inputs)}" if inputs else call
+
+
+def request_parts(asked: Json) -> tuple[str, list[str]]:
+    """The main call, and each other input."""
     main = next(key for key in _MAIN_CALL if key in asked)
     rest = {
         key: item
@@ -39,7 +45,7 @@ def request(asked: Json) -> str:
         if key not in (main, *_IMPLIED) and (key != "attrs" or any(item))
     }
     call = asked[main] if main == "api" else value(asked[main])
-    return f"{call} with {', '.join(_keywords(rest))}" if rest else call
+    return call, _keywords(rest)
 
 
 def expectation(expect: Expectation) -> str:

@@ -55,7 +55,7 @@ class Clauses(_ClauseView):
 
     def run(self) -> list[nodes.Node]:
         groups = self.selected(self.options.get("without", "").split())
-        return [*release_table(self, groups), *map(self._clause, groups)]
+        return [*release_table(self, groups, self.arguments[0]), *map(self._clause, groups)]
 
     def _clause(self, verdicts: list[Verdict]) -> nodes.Node:
         clause = verdicts[0].clause

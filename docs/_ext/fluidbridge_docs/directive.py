@@ -1,6 +1,7 @@
 """What the site's directives share: the page's language, and docutils nodes."""
 
 from collections.abc import Iterable, Sequence
+from html import escape
 
 from docutils import nodes
 from sphinx.util.docutils import SphinxDirective
@@ -26,6 +27,11 @@ class BilingualDirective(SphinxDirective):
             for index, part in enumerate(self.say(text).split("`"))
             if part
         ]
+
+
+def as_html(prose: str) -> str:
+    parts = escape(prose).split("`")
+    return "".join(f"<code>{p}</code>" if index % 2 else p for index, p in enumerate(parts))
 
 
 def filled(text: Text, *values: str, **fields: str) -> Text:

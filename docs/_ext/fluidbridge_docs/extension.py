@@ -1,19 +1,21 @@
-"""Registers the directives, Chinese search and a local MathJax with Sphinx."""
+"""Registers the directives, the scripts that aid reading, and a local MathJax with Sphinx."""
 
 import shutil
 from importlib.metadata import distribution
 from pathlib import Path
 
 from sphinx.application import Sphinx
+from sphinx.config import Config
 from sphinx.util.typing import ExtensionMetadata
 
-from .cases_view import RecordedCases
+from .cases_view import RecordedCases, collect_pages
 from .chinese_search import SearchHanPairs
 from .clause_views import ClauseLink, Clauses, Signatures
 from .example_tabs import ErrorText, ExampleTabs
 from .gallery_languages import keep_one_language
 from .release_picker import ReleasePicker
 from .section_ids import SharedSectionIds
+from .signature_releases import label_signatures
 from .theme_words import translate_theme
 
 
@@ -23,6 +25,13 @@ def _copy_mathjax(app: Sphinx, error: Exception | None) -> None:
         package = distribution("sphinx-mathjax-offline")
         source = package.locate_file("sphinx-mathjax-offline/static/mathjax/tex-svg.js")
         shutil.copyfile(str(source), Path(app.outdir, "_static", app.config.mathjax_path))
+
+
+def _set_up_copying(app: Sphinx, config: Config) -> None:
+    """What is copied must run: prompts and output stay behind, and diffs have no button."""
+    config.copybutton_prompt_text = r">>> |\.\.\. |\.\.\.$|\$ "
+    config.copybutton_prompt_is_regexp = True
+    config.copybutton_selector = ":not(.highlight-diff, .fragment) > div.highlight pre"
 
 
 def setup(app: Sphinx) -> ExtensionMetadata:
@@ -37,6 +46,10 @@ def setup(app: Sphinx) -> ExtensionMetadata:
     app.add_search_language(SearchHanPairs)
     app.add_transform(SharedSectionIds)
     app.connect("html-page-context", translate_theme)
-    app.add_js_file("language-switch.js", loading_method="defer")
+    app.connect("doctree-read", label_signatures)
+    app.connect("html-collect-pages", collect_pages)
+    app.connect("config-inited", _set_up_copying, priority=400)  # Before copybutton reads it.
+    for script in ("release-picker", "cases", "small-screens", "language-switch", "copy-focus"):
+        app.add_js_file(f"{script}.js", loading_method="defer")
     app.connect("build-finished", _copy_mathjax)
     return {"parallel_read_safe": True, "parallel_write_safe": True}

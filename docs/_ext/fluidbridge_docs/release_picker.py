@@ -12,8 +12,8 @@ from paddle_conform.reports import titles
 from paddle_conform.reports.changes import HEADINGS, Change, changes
 from paddle_conform.targets.recorded import RECORDED, recorded_verdicts
 
-from .directive import BilingualDirective
-from .recorded import anchor
+from .case_addresses import case_address
+from .directive import BilingualDirective, as_html
 
 _NO_SCRIPT = Text(
     "Choosing two releases needs JavaScript. The table below has the same facts.",
@@ -47,7 +47,9 @@ class ReleasePicker(BilingualDirective):
 
     def _select(self, name: str, label: Text, chosen: str) -> str:
         options = "".join(f"<option{' selected' * (t == chosen)}>{t}</option>" for t in RECORDED)
-        return f'<label>{self.say(label)} <select name="{name}">{options}</select></label> '
+        # A browser that restored the boxes by itself would put them out of step with the address.
+        box = f'<select name="{name}" autocomplete="off">{options}</select>'
+        return f"<label>{self.say(label)} {box}</label> "
 
     def _list(self, found: list[Change]) -> Iterator[str]:
         if not found:
@@ -62,7 +64,7 @@ class ReleasePicker(BilingualDirective):
             yield "</ul></details>"
 
     def _item(self, change: Change) -> str:
-        """The script fills in the names of the two targets."""
+        """The script fills in the names of the two targets, in the text and in the link."""
         clause = change.before.clause
         colon = self.say(Text(": ", "："))
         notes = [
@@ -70,10 +72,13 @@ class ReleasePicker(BilingualDirective):
             for side, verdict in (("from", change.before), ("to", change.after))
             if verdict.note
         ]
-        link = f'<a href="#{anchor(clause)}">{self._html(change.title)}</a>'
+        cases = {"before": change.before.case.name, "after": change.after.case.name}
+        address = escape(case_address(self.env.docname, change.before, **cases))
+        link = f'<a href="{address}">{self._html(change.title)}</a>'
         date = self.say(titles.date(change.before, change.after))
-        return f"<li>{link}{date}<br>{'<br>'.join(notes or [self._html(clause.text)])}</li>"
+        name = "/".join(["change", clause.id, *cases.values()])
+        text = "<br>".join(notes or [self._html(clause.text)])
+        return f'<li id="{name}">{link}{date}<br>{text}</li>'
 
     def _html(self, text: Text) -> str:
-        parts = escape(self.say(text)).split("`")
-        return "".join(f"<code>{p}</code>" if index % 2 else p for index, p in enumerate(parts))
+        return as_html(self.say(text))
