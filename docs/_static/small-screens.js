@@ -37,21 +37,21 @@
     const isProse = !table.matches(".by-release") && width > 18 * values.length;
     return { box: table.parentElement, table, isProse, columns: heads.length };
   });
-  let fitted;
   const fit = () => {
-    if (fitted === innerWidth) return; // A phone's address bar changes the height while scrolling.
-    fitted = innerWidth;
-    for (const { box } of tables) delete box.dataset.layout;
-    const layouts = tables.map(({ box, table, isProse, columns }) => {
-      const room = box.clientWidth || document.querySelector("article").clientWidth;
-      const spills = Math.max(box.scrollWidth, table.scrollWidth) > room + 1;
-      if (isProse && (spills || room < Math.min(600, 170 * columns))) return "stacked";
-      return spills || !box.clientWidth ? "pinned" : "fits";
+    // A folded table has no width until it is opened. A phone's address bar changes only the height.
+    const stale = tables.filter(({ box, room }) => box.offsetWidth && box.offsetWidth !== room);
+    for (const { box } of stale) delete box.dataset.layout;
+    const layouts = stale.map((entry) => {
+      const { box, table, isProse, columns } = entry;
+      entry.room = box.offsetWidth;
+      const spills = Math.max(box.scrollWidth, table.scrollWidth) > entry.room + 1;
+      if (isProse && (spills || entry.room < Math.min(600, 170 * columns))) return "stacked";
+      return spills ? "pinned" : "fits";
     });
-    tables.forEach(({ box }, index) => (box.dataset.layout = layouts[index]));
+    stale.forEach(({ box }, index) => (box.dataset.layout = layouts[index]));
   };
   fit();
-  addEventListener("resize", fit);
+  for (const type of ["resize", "toggle", "change"]) addEventListener(type, fit, true);
 
   // The theme leaves a drawer open over the section that was chosen in it.
   document.addEventListener("click", ({ target }) => {

@@ -51,7 +51,7 @@ class SharedSectionIds(SphinxTransform):
             typed = [heading for heading, _ in pending]
             title = section.next_node(nodes.title)
             name = ""
-            if title.rawsource in typed:
+            if title and title.rawsource in typed:
                 name = nodes.make_id(pending.pop(typed.index(title.rawsource))[1])
             name = name or "section"  # Such as a gallery's, whose one file holds both languages.
             used[name] += 1
