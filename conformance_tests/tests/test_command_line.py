@@ -202,7 +202,7 @@ def test_a_known_failure_that_passes_is_reported_if_it_ran(cli):
         ("run --known-failures nowhere.txt", "cannot read nowhere.txt"),
         ("run --clause value.clamp --json ports.py/report.json", "cannot write"),
         ("run --adapter ./ports.py:Empty", "module:object"),
-        ("run --python 3.9.9", "3.9.9 is no recorded release"),
+        ("run --python 3.9.9", "3.9.9 is not a recorded release"),
         ("run --like 3.3", "--like is for an --adapter"),
         ("run --adapter numpy_port:Adapter --like 4.7", "no recording of '4.7'"),
         ("fuzz ports:Empty reference --cases 5", "nothing was compared"),

@@ -75,7 +75,7 @@ def parametrize_with_cases(
             check = functools.partial(_check, target, clause, case)
             tests.append(pytest.param(check, id=case_id.replace("@", "-"), marks=marks))
     if not tests:
-        raise CannotRun("none of the selected cases can be put to an adapter")
+        raise CannotRun("none of the selected cases applies to an adapter")
     return pytest.mark.parametrize("check", tests)
 
 

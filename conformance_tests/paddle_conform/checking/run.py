@@ -66,11 +66,11 @@ def run(options: Namespace) -> int:
 
 def _held_to(identity: Identity, options: Namespace) -> str | None:
     if options.like:
-        return f"{identity.name} is held to what {identity.held_to} does."
+        return f"{identity.name} is checked against what {identity.held_to} does."
     if identity.held_to in (None, identity.name):
         return None
     others = " or ".join(filter(None, (identity.held_to, identity.or_else)))
-    return f"Paddle {identity.name} has no recording; the notes of {others} apply."
+    return f"Paddle {identity.name} has no recording, so it may behave as {others} does."
 
 
 def _rerun_command(options: Namespace) -> str:

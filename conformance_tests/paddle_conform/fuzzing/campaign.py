@@ -79,7 +79,7 @@ def campaign(duel: Duel, seed: int, cases: int) -> int:
         if (key := clause or small.case("").digest) not in seen:
             seen.add(key)
             verdict = f"KNOWN ({clause})" if clause else "NEW"
-            _show(duel, small, f"{verdict}: trial {number} of seed {seed}, made smaller")
+            _show(duel, small, f"{verdict}: trial {number} of seed {seed}, reduced to a small input")
     if skipped == cases:
         raise CannotRun(
             "nothing was compared: fuzz needs a clipping method or batch_norm on both sides"
@@ -88,7 +88,7 @@ def campaign(duel: Duel, seed: int, cases: int) -> int:
     print(
         f"{cases} trials: {cases - skipped - counts.total()} agree, "
         f"{counts[None]} disagree unexplained"
-        + (f", {skipped} could not be put to an adapter" if skipped else "")
+        + (f", {skipped} do not apply to an adapter" if skipped else "")
         + (f"; explained: {known}" if known else "")
     )
     return 1 if counts[None] else 0

@@ -37,7 +37,7 @@ def live(
     """An adapter, a Paddle, or with neither the reference. Prints an adapter's warnings."""
     if adapter is None:
         if like is not None:
-            raise CannotRun("--like is for an --adapter; a Paddle is held to its own release")
+            raise CannotRun("--like is for an --adapter; a Paddle is checked against its own release")
         if python is None:
             return reference(device, timeout)
         return PaddleTarget(_command(python), device, timeout)
@@ -94,7 +94,7 @@ def _command(python: str) -> list[str]:
         return [str(oracles.launcher(version))]
     if re.fullmatch(r"\d+(\.\d+)+", python):
         raise CannotRun(
-            f"{python} is no recorded release: choose from {', '.join(VERSIONS)}, "
+            f"{python} is not a recorded release: choose from {', '.join(VERSIONS)}, "
             "or give the command that starts its Python"
         )
     try:

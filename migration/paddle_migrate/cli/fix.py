@@ -33,7 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
         )
     if arguments.output and (arguments.write or piped):
         raise CannotHandle(
-            "--output goes with neither --write nor standard input",
+            "--output cannot be used with --write or with standard input",
             "--output 不能与 --write 或标准输入同时使用",
         )
     if arguments.release and SOURCES[arguments.release] > TARGETS[arguments.target]:

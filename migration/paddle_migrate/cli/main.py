@@ -82,11 +82,11 @@ def _parser() -> argparse.ArgumentParser:
         action="append",
         default=[],
         metavar="SCRIPT",
-        help="list only the findings that this script can reach; may be repeated",
+        help="report only on code that this script can reach; may be repeated",
     )
-    fix.add_argument("--report", type=Path, metavar="FILE", help="also save the findings there")
+    fix.add_argument("--report", type=Path, metavar="FILE", help="also save the report to FILE")
     fix.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
-    explain = commands.add_parser("explain", help="describe a rule, or list them all")
+    explain = commands.add_parser("explain", help="describe a rule that a report names, or list all")
     explain.add_argument("rule", nargs="?", metavar="RULE")
     compare = commands.add_parser("compare", help="train with both scripts, and compare the steps")
     add_arguments(compare)
@@ -95,7 +95,7 @@ def _parser() -> argparse.ArgumentParser:
             "--language",
             choices=LANGUAGES,
             default=_system_language(),
-            help="of the messages (default: that of the locale)",
+            help="the language of the messages (default: from the locale)",
         )
     return parser
 

@@ -181,7 +181,7 @@ def _undo(journals: Sequence[Journal], is_late: bool) -> Recovery:
             each.remove()
     except OSError as error:
         raise CannotHandle(
-            f"cannot undo an unfinished --write ({error}); mend that, and run it again",
+            f"cannot undo an unfinished --write ({error}); fix that, and run it again",
             f"无法撤销未完成的 --write（{error}）；请排除故障后重新运行",
         ) from None
     finally:
