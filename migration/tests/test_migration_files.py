@@ -160,7 +160,7 @@ def test_a_notebook_changes_only_in_its_code(command, layout):
 
 def test_a_clip_inside_a_magic_is_reported(command):
     Path("n.ipynb").write_text(notebook("import paddle.fluid", "%time o.minimize(l, grad_clip=c)"))
-    assert "`grad_clip` is in a magic" in command("fix", "n.ipynb")[1]
+    assert "`grad_clip` is in a notebook magic" in command("fix", "n.ipynb")[1]
 
 
 @pytest.mark.parametrize(

@@ -264,7 +264,7 @@ def test_several_paths_keep_their_places(command, before):
         ("src --output src/out", "overlaps"),
         ("src --output link/out", "overlaps"),
         ("src --output .", "overlaps"),
-        ("src --output out --write", "neither --write"),
+        ("src --output out --write", "cannot be used with --write"),
         ("- --output out", "standard input"),
     ],
 )
