@@ -79,7 +79,7 @@ def campaign(duel: Duel, seed: int, cases: int) -> int:
         if (key := clause or small.case("").digest) not in seen:
             seen.add(key)
             verdict = f"KNOWN ({clause})" if clause else "NEW"
-            _show(duel, small, f"{verdict}: trial {number} of seed {seed}, reduced to a small input")
+            _show(duel, small, f"{verdict}: trial {number} of seed {seed}, reduced")
     if skipped == cases:
         raise CannotRun(
             "nothing was compared: fuzz needs a clipping method or batch_norm on both sides"

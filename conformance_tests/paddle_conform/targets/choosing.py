@@ -37,7 +37,7 @@ def live(
     """An adapter, a Paddle, or with neither the reference. Prints an adapter's warnings."""
     if adapter is None:
         if like is not None:
-            raise CannotRun("--like is for an --adapter; a Paddle is checked against its own release")
+            raise CannotRun("--like is for an --adapter; a Paddle must match its own release")
         if python is None:
             return reference(device, timeout)
         return PaddleTarget(_command(python), device, timeout)

@@ -86,7 +86,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     fix.add_argument("--report", type=Path, metavar="FILE", help="also save the report to FILE")
     fix.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
-    explain = commands.add_parser("explain", help="describe a rule that a report names, or list all")
+    explain = commands.add_parser("explain", help="describe a rule, or list them all")
     explain.add_argument("rule", nargs="?", metavar="RULE")
     compare = commands.add_parser("compare", help="train with both scripts, and compare the steps")
     add_arguments(compare)
