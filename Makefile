@@ -27,10 +27,13 @@ conform: $(READY) ## Check the reference and the recordings against every clause
 html: $(LANGUAGES:%=html-%) ## Build the site into build/html
 	cp docs/_templates/entry.html build/html/index.html
 
-# A fresh environment each time, or a warning would fail only the first build that met it.
+# Sphinx warns about a page only when it reads it. So after a build that did not pass, it reads all
+# pages again. It always writes all of them, which checks the links to a page that has changed.
 $(LANGUAGES:%=html-%): html-%: $(READY)
-	FLUIDBRIDGE_LANGUAGE=$* $(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env \
+	fresh=$$(rm build/doctrees/$*/passed 2>/dev/null || echo --fresh-env); \
+	FLUIDBRIDGE_LANGUAGE=$* $(BIN)/sphinx-build --quiet --fail-on-warning --write-all $$fresh \
 		--doctree-dir build/doctrees/$* . build/html/$*
+	@touch build/doctrees/$*/passed
 
 test: $(READY) ## Run all tests, with a live run on Paddle 3.3.1
 	$(BIN)/python -m paddle_conform.oracles --if-available 3.3.1

@@ -17,10 +17,10 @@ extensions = [
     "sphinx_design",
     "sphinx_gallery.gen_gallery",
     "fluidbridge_docs.extension",
-    "fluidbridge_docs.differences",
     "fluidbridge_docs.getting_started",
-    "fluidbridge_docs.mapping_table",
-    "fluidbridge_docs.migration_rules",
+    "fluidbridge_docs.lookup",
+    "fluidbridge_docs.remembered",
+    "fluidbridge_docs.search",
 ]
 
 # name.en.rst and name.zh.rst both become the page "name". A plain .md serves both languages.
@@ -53,11 +53,10 @@ templates_path = ["docs/_templates"]
 html_theme = "pydata_sphinx_theme"
 html_title = project
 html_static_path = ["docs/_static"]
-html_css_files = ["site.css"]
-html_additional_pages = {"index": "redirect.html"}
+html_css_files = ["site.css", "lookup.css"]
+html_additional_pages = {"index": "redirect.html", "search": "search.html"}
 html_copy_source = False
 html_show_copyright = False
-html_search_language = {"en": "en", "zh": "zh-pairs"}[_this]
 html_context = {"other_language": _other, "default_mode": "auto"}
 html_theme_options = {
     "navbar_end": ["language-switch", "theme-switcher"],

@@ -1,5 +1,8 @@
 """The built pages: against real Paddle's signatures, and each language against the other."""
 
+import functools
+import html
+import os
 import re
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -89,34 +92,35 @@ def test_an_api_page_has_every_part(site, page):
 
 
 @pytest.fixture(scope="module")
-def soups(site):
+def texts(site):
+    """Read with patterns: a parser would take a minute for the pages of all the names."""
     found = [path for path in site.html.rglob("*.html") if "_static" not in path.parts]
-    return {path: BeautifulSoup(path.read_text("utf-8"), "html.parser") for path in found}
+    return {path: path.read_text("utf-8") for path in found}
 
 
-def test_links_and_assets_are_all_within_the_site(soups):
-    ids = {path: {tag["id"] for tag in soup.select("[id]")} for path, soup in soups.items()}
-    for path, soup in soups.items():
-        for tag in soup.select("[href], [src]"):
-            address = urlsplit(tag.get("href") or tag.get("src") or "")
-            assert not address.netloc, f"{path}: {tag}"
-            assert not address.path.startswith("/"), f"{path}: {tag}"
-            target = (path.parent / unquote(address.path)).resolve() if address.path else path
-            assert target.exists(), f"{path}: {tag}"
-            assert not address.fragment or unquote(address.fragment) in ids[target], (
-                f"{path}: {tag}"
-            )
+def test_links_and_assets_are_all_within_the_site(texts):
+    links = {}
+    for path, text in texts.items():
+        markup = re.sub(r"(?s)(<(pre|script)\b[^>]*>).*?</\2>", r"\1", text)
+        for link in re.findall(r'\s(?:href|src)="([^"]*)"', markup):
+            links[path if link[:1] in "#?" else path.parent, html.unescape(link)] = path
+    ids = functools.cache(lambda path: set(re.findall(r'\sid="([^"]*)"', texts[path])))
+    for (_, link), path in links.items():
+        address = urlsplit(link)
+        assert not address.netloc, f"{path}: {link}"
+        assert not address.path.startswith("/"), f"{path}: {link}"
+        target = (
+            Path(os.path.normpath(path.parent / unquote(address.path))) if address.path else path
+        )
+        assert target.exists(), f"{path}: {link}"
+        assert not address.fragment or unquote(address.fragment) in ids(target), f"{path}: {link}"
 
 
-def test_no_markup_shows_and_the_glossary_is_kept(soups):
+def test_no_markup_shows_and_the_glossary_is_kept(texts):
     """Sphinx does not warn when markup that touches a Chinese character is left unparsed."""
-    for path, soup in soups.items():
-        for article in soup.select("article"):
-            words = article.find_all(string=True)
-            prose = "".join(
-                w for w in words if not w.find_parent(["pre", "code", "samp", "script"])
-            )
-            assert not re.findall(
-                r".{0,20}(?:`|\*\*|:::|lang::|:py:|:math:|\{doc\}).{0,20}", prose
-            ), path
-            assert [word for word in AVOID if word in prose] == [], path
+    for path, text in texts.items():
+        article = text.partition("<article")[2].rpartition("</article>")[0]
+        prose = re.sub(r"(?s)<(pre|code|samp|script)\b.*?</\1>|<[^>]*>", "", article)
+        markup = re.search(r"(?:`|\*\*|:::|lang::|:py:|:math:|\{doc\}).{0,40}", prose)
+        assert not markup, path
+        assert [word for word in AVOID if word in prose] == [], path

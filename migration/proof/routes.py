@@ -109,9 +109,9 @@ def _cases_2x(table: Table) -> list[Case]:
     return [Case(table.subject, row, n) for row in later for n in range(len(row.examples))]
 
 
-def first_case(table: Table, row: Row) -> rows.Case:
-    later = (case for case in _cases_2x(table) if case.row.name == row.name)
-    return rows.Case(table.subject, row, 0) if row.is_fluid else next(later)
+def cases_of_row(table: Table, row: Row) -> list[rows.Case]:
+    listed = rows.cases(table) if row.is_fluid else _cases_2x(table)
+    return [case for case in listed if case.row.name == row.name]
 
 
 def cases(table: Table, route: Route, are_all: bool = True) -> list[rows.Case]:

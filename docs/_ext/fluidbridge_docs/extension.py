@@ -9,7 +9,6 @@ from sphinx.config import Config
 from sphinx.util.typing import ExtensionMetadata
 
 from .cases_view import RecordedCases, collect_pages
-from .chinese_search import SearchHanPairs
 from .clause_views import ClauseLink, Clauses, Signatures
 from .example_tabs import ErrorText, ExampleTabs
 from .gallery_languages import keep_one_language
@@ -43,7 +42,6 @@ def setup(app: Sphinx) -> ExtensionMetadata:
     app.add_directive("release-picker", ReleasePicker)
     app.add_role("clause", ClauseLink())
     app.connect("source-read", keep_one_language)
-    app.add_search_language(SearchHanPairs)
     app.add_transform(SharedSectionIds)
     app.connect("html-page-context", translate_theme)
     app.connect("doctree-read", label_signatures)

@@ -146,6 +146,11 @@ def synonyms(path: str, release: Release) -> list[str]:
     return [entry.home, *sorted(same, key=lambda other: other.count("."))]
 
 
+def holders() -> list[str]:
+    """The modules and classes of any release."""
+    return list(_sections())
+
+
 def members(holder: str) -> list[str]:
     """Those that it has in any release."""
     return [name for name in _lines(holder) if name]
