@@ -56,11 +56,16 @@ def steps(release: Release, folder: Path, python: str, conda: str) -> list[Step]
 
 def launcher_text(release: Release, quoted_folder: str) -> str:
     """A script that starts the release's Python, with the variables that it needs on a CPU."""
-    settings = "CUDA_VISIBLE_DEVICES="
+    settings, searched = "CUDA_VISIBLE_DEVICES=", []
     if release.needs_dl_sym:
-        settings += ' LD_PRELOAD="$here/dl_sym.so"'
+        settings += " LD_PRELOAD=dl_sym.so"  # By name: a path would be split at its spaces.
+        searched.append("$here")
     if release.libraries:
-        settings += ' LD_LIBRARY_PATH="$here/libraries/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"'
+        searched.append("$here/libraries/lib")
+    if searched:
+        settings += (
+            f' LD_LIBRARY_PATH="{":".join(searched)}${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}"'
+        )
     return f'#!/bin/sh\nhere={quoted_folder}\n{settings} exec "$here/env/bin/python" "$@"\n'
 
 
