@@ -16,6 +16,8 @@ jobs:
         with:
           python-version: "3.11"
       - run: make
+        env:
+          FLUIDBRIDGE_REPOSITORY: ${{ github.server_url }}/${{ github.repository }}
       - uses: actions/upload-pages-artifact@v3
         with:
           path: build/html

@@ -38,5 +38,5 @@ jobs:
         with:
           init-shell: none
       - run: python -m pip install .
-      - run: python -m paddle_conform.oracles ${{ matrix.release }}
+      - run: paddle-conform install ${{ matrix.release }}
       - run: paddle-conform record --python ${{ matrix.release }} --check
