@@ -64,6 +64,7 @@ record: oracles ## Record the cases and the examples on those releases
 ifeq ($(RELEASES),)
 	$(BIN)/paddle-conform record --adapter paddle_conform.pytorch_adapter:PyTorch
 	PYTHONPATH=migration $(BIN)/python -m proof.record
+	PYTHONPATH=docs/_ext $(BIN)/python -m fluidbridge_docs.first_example
 endif
 
 # These need only the releases that the migration goes from and to.

@@ -4,17 +4,17 @@
 Three clips, the same gradients
 ===============================
 
-Each arrow is the gradient of one parameter, and the limit is 2.
-:py:class:`~paddle.nn.ClipGradByValue` turns the long arrows. :py:class:`~paddle.nn.ClipGradByNorm`
-keeps their directions but makes them equally long. :py:class:`~paddle.nn.ClipGradByGlobalNorm`
-keeps directions and proportions.
+Each dotted line is the gradient of one parameter, and each arrow is that gradient after clipping
+with a threshold of 2. :py:class:`~paddle.nn.ClipGradByValue` changes the direction of the long
+gradients. :py:class:`~paddle.nn.ClipGradByNorm` keeps their directions but makes them equally long.
+:py:class:`~paddle.nn.ClipGradByGlobalNorm` keeps both the directions and the relative lengths.
 
 .. lang:: zh
 
 三种裁剪作用于同一组梯度
 ========================
 
-每个箭头是一个参数的梯度，阈值为 2。:py:class:`~paddle.nn.ClipGradByValue` 会改变长箭头的方向；:py:class:`~paddle.nn.ClipGradByNorm` 保持方向，但把长箭头缩到一样长；:py:class:`~paddle.nn.ClipGradByGlobalNorm` 同时保持方向和比例。
+每条虚线是一个参数的梯度，箭头是它按阈值 2 裁剪后的结果。:py:class:`~paddle.nn.ClipGradByValue` 会改变较长梯度的方向；:py:class:`~paddle.nn.ClipGradByNorm` 保持方向，但把它们缩到一样长；:py:class:`~paddle.nn.ClipGradByGlobalNorm` 同时保持方向和相对长度。
 
 .. lang:: end
 """

@@ -4,9 +4,9 @@
 A recurrent network that needs clipping
 =======================================
 
-A ReLU network learns the mean of a sequence. Both runs have the same weights, data and learning
-rate. Without a clip, one large gradient throws the weights out and the loss overflows. With a
-global limit of 1 it trains.
+A recurrent ReLU network learns the mean of a sequence. Both runs have the same weights, data and
+learning rate. Without clipping, one exploding gradient ruins the weights, and the loss overflows.
+With the global norm of the gradients clipped to 1, the network trains normally.
 
 .. lang:: zh
 

@@ -4,16 +4,18 @@
 Legacy and 2.0 classes train alike
 ==================================
 
-With the arguments mapped, the three generations give the same curve, bit for bit. Renaming the
-class alone swaps the bounds. The reference refuses that at once, and Paddle at the first step; a
-port that passes them on to ``torch.clamp`` sets every gradient to the same number.
+Paddle has had three classes for clipping by value. With the arguments in the right order, all three
+give exactly the same loss curve. The oldest takes the minimum first and the others the maximum, so
+changing only the class name swaps the bounds. ``paddle_ref``, our PyTorch reference, then raises an
+error when the clip is built, and Paddle raises at the first step. Code that passes the swapped
+bounds to ``torch.clamp`` raises nothing, and sets every gradient to the same number.
 
 .. lang:: zh
 
 旧类与 2.0 的类训练结果相同
 ===========================
 
-只要参数对应正确，三代裁剪类的训练曲线逐位相同。如果只改类名，上下界就会写反：参考实现在构造时报错，Paddle 在第一次更新时报错；而直接把它们传给 ``torch.clamp`` 的移植代码，会把所有梯度都变成同一个数。
+Paddle 先后有三个按范围值裁剪的类。只要参数顺序正确，三者的 loss 曲线完全相同。最早的类下界在前，另外两个上界在前，所以只改类名就会把上下界写反。这时我们的 PyTorch 参考实现 ``paddle_ref`` 在构造时报错，Paddle 在第一次更新时报错；而把写反的上下界直接传给 ``torch.clamp`` 的代码不会报错，却会把所有梯度都变成同一个数。
 
 .. lang:: end
 """

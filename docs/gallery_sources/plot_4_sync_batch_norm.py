@@ -5,8 +5,9 @@ Tiny batches on two processes
 =============================
 
 Two real processes train on scikit-learn's handwritten digits (Alpaydin and Kaynak, UCI), with two
-images each per step. Plain batch norm sees two values per channel, which it can only turn into -1
-and 1. :py:class:`~paddle.nn.SyncBatchNorm` sees four.
+images each per step. Plain batch norm sees only two values per channel, and normalizing two values
+always gives -1 and 1. :py:class:`~paddle.nn.SyncBatchNorm` pools the batches of both processes, so
+it sees four.
 
 .. lang:: zh
 

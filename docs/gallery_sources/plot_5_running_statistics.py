@@ -4,16 +4,17 @@
 How running statistics drift apart
 ==================================
 
-Three layers see the same batches of four values, with mean 3 and variance 4. Given Paddle's
-momentum of 0.9 unchanged, PyTorch's layer follows the latest batch. Given 0.1, its mean agrees with
-Paddle's, and its unbiased variance settles a third higher.
+Three batch norm layers see the same batches of four values, drawn with mean 3 and variance 4.
+Momentum has opposite meanings in Paddle and PyTorch. If you pass Paddle's 0.9 to PyTorch unchanged,
+the running statistics jump with every batch. With 0.1, the running mean agrees with Paddle's. The
+running variance still settles a third higher, because PyTorch divides by n - 1 and Paddle by n.
 
 .. lang:: zh
 
 全局均值和方差如何产生差异
 ==========================
 
-三个层接收同样的 batch，每个 batch 有四个值，总体均值为 3、方差为 4。把 Paddle 的动量 0.9 原样传给 PyTorch，统计量会随最新的 batch 剧烈波动；改为 0.1 后，均值与 Paddle 一致，但方差使用无偏估计，最终高出三分之一。
+三个批归一化层接收同样的 batch，每个 batch 有四个值，总体均值为 3、方差为 4。动量在 Paddle 和 PyTorch 中的含义相反：把 Paddle 的 0.9 原样传给 PyTorch，统计量会随每个 batch 剧烈波动；改为 0.1 后，全局均值与 Paddle 一致。全局方差仍然高出三分之一，因为 PyTorch 除以 n - 1，而 Paddle 除以 n。
 
 .. lang:: end
 """

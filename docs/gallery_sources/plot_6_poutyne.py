@@ -4,16 +4,18 @@
 Clipping in a Poutyne run
 =========================
 
-Every run takes steps of 32 examples with a limit of 1. When they are accumulated over two batches,
-the callback clips their sum, so the limit acts as 1/32 and training crawls. A clip attached to the
-optimizer is not affected; see :clause:`poutyne.accumulation`.
+Poutyne is a training library for PyTorch. Every run here takes steps of 32 examples, with a clipping
+threshold of 1. When a step is accumulated over two batches, the ``ClipNorm`` callback clips the sum
+of the examples' gradients before Poutyne divides it by 32. The threshold then acts as 1/32, and
+training is very slow. A clip that is attached to the optimizer is not affected. The conformance
+suite checks this as :clause:`poutyne.accumulation`.
 
 .. lang:: zh
 
 在 Poutyne 训练中裁剪梯度
 =========================
 
-各次运行每步都使用 32 个样本，阈值都是 1。分两个 batch 累积梯度时，回调裁剪的是各样本梯度之和，阈值实际上变成了 1/32，训练几乎停滞。挂在优化器上的裁剪不受影响，参见 :clause:`poutyne.accumulation`。
+Poutyne 是一个 PyTorch 训练库。这里各次运行每步都使用 32 个样本，裁剪阈值都是 1。分两个 batch 累积梯度时，``ClipNorm`` 回调先裁剪各样本梯度之和，Poutyne 随后才除以 32，阈值实际上变成了 1/32，训练几乎停滞。挂在优化器上的裁剪不受影响。一致性测试中对应的条款是 :clause:`poutyne.accumulation`。
 
 .. lang:: end
 """

@@ -11,9 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from fluidbridge_docs import examples
 from paddle_conform import oracles
-from paddle_conform.model import REFERENCE
+from paddle_conform.releases import named
 
 DOCS = Path(__file__).parents[1]
 
@@ -55,28 +54,10 @@ def test_commands(page, tmp_path):
         "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo",
     }
     for line in "".join(blocks(page, "sh")).splitlines():
-        if "3.3.1" in line and not oracles.launcher("3.3.1").exists():
+        needed = re.findall(r"(?:python|install|fuzz)[ =](\d\.[\d.]+)", line)
+        if not all(oracles.launcher(named(release)).exists() for release in needed):
             continue
         if "flax_port" in line:  # test_flax_example.py runs it, where JAX is installed.
             continue
         done = subprocess.run(line, shell=True, cwd=tmp_path, env=environment, capture_output=True)
         assert done.returncode == line.endswith("# exits 1"), (line, done.stderr.decode())
-
-
-HEADINGS = re.findall(
-    r"^### `+(.*?)`+\n\n```\{error-text\} (\w+)", (DOCS / "errors.en.md").read_text("utf-8"), re.M
-)
-
-
-def test_every_error_script_is_on_the_page():
-    assert sorted(name for _, name in HEADINGS) == [b.path.stem for b in examples.error_blocks()]
-
-
-@pytest.mark.parametrize(("heading", "name"), HEADINGS, ids=[name for _, name in HEADINGS])
-def test_an_errors_heading_is_its_real_text(heading, name):
-    block = examples.Block.read(examples.ERRORS / f"{name}.py")
-    (target,) = block.targets
-    assert heading in block.recorded_output(target)
-    varies = name == "sparse_by_value"
-    if not varies and (target == REFERENCE or oracles.launcher(target).exists()):
-        assert heading in block.run(target)

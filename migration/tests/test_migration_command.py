@@ -19,7 +19,9 @@ SCRIPT = GUIDE / "proof" / "scripts" / "st_set_gradient_clip.py"
 
 
 def blocks(language):
-    pages = "".join(path.read_text("utf-8") for path in sorted(GUIDE.glob("*.en.md")))
+    followed = {"index.en.md", "training_got_worse.en.md"}  # By docs/tests/test_first_steps.py.
+    paths = [path for path in sorted(GUIDE.glob("*.en.md")) if path.name not in followed]
+    pages = "".join(path.read_text("utf-8") for path in paths)
     return re.findall(rf"^```{language}\n(.*?)^```", pages, re.DOTALL | re.MULTILINE)
 
 

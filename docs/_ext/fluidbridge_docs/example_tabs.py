@@ -1,4 +1,4 @@
-"""Directives that show code with its recorded output: ``example`` and ``error-text``."""
+"""Directives that show code with its recorded output: ``example`` and the error index's two."""
 
 from collections.abc import Iterator
 from textwrap import indent
@@ -10,8 +10,8 @@ from paddle_conform.model import REFERENCE, Text
 from paddle_conform.releases import runs_of
 from paddle_conform.reports import spans
 
-from .directive import BilingualDirective
-from .examples import ERRORS, Block, example
+from .directive import BilingualDirective, listing
+from .examples import ERRORS, FIXES, Block, example
 
 _TITLES = {
     "paddle2": Text("Paddle 2.x", "Paddle 2.x"),
@@ -19,13 +19,26 @@ _TITLES = {
     "reference": Text("PyTorch reference", "PyTorch 参考实现"),
 }
 _NOT_RUN = Text("Not run: this block needs GPUs.", "未运行：这段代码需要 GPU。")
-_ON_REFERENCE = Text("Output of the reference, on a CPU", "参考实现在 CPU 上的输出")
+_ON_REFERENCE = Text("Output with PyTorch, on a CPU", "使用 PyTorch 在 CPU 上的输出")
 
 
-class ExampleTabs(BilingualDirective):
-    """An example's blocks, in synchronised tabs."""
-
+class _Recorded(BilingualDirective):
     required_arguments = 1
+
+    def outputs(self, block: Block) -> Iterator[tuple[str, str]]:
+        """Each distinct output, after a caption that names the releases that printed it."""
+        by_output: dict[str, list[str]] = {}
+        for target in block.targets:
+            by_output.setdefault(block.recorded_output(target), []).append(target)
+        for output, targets in by_output.items():
+            if targets == [REFERENCE]:
+                yield self.say(_ON_REFERENCE), output
+            else:
+                yield self.output_caption(map(spans.heading, runs_of(targets))), output
+
+
+class ExampleTabs(_Recorded):
+    """An example's blocks, in synchronised tabs."""
 
     def run(self) -> list[nodes.Node]:
         try:
@@ -44,26 +57,17 @@ class ExampleTabs(BilingualDirective):
     def _results(self, block: Block) -> Iterator[str]:
         if not block.targets:
             yield _directive("container:: not-run", "", self.say(_NOT_RUN))
-        by_output: dict[str, list[str]] = {}
-        for target in block.targets:
-            by_output.setdefault(block.recorded_output(target), []).append(target)
-        for output, targets in by_output.items():
-            caption = (
-                self.say(_ON_REFERENCE)
-                if targets == [REFERENCE]
-                else self.output_caption(map(spans.heading, runs_of(targets)))
-            )
+        for caption, output in self.outputs(block):
             yield _directive("code-block:: text", f":caption: {caption}", output)
 
 
-class ErrorText(BilingualDirective):
+class ErrorText(_Recorded):
     """The error that a script of ``docs/errors`` raised, with the script folded away."""
-
-    required_arguments = 1
 
     def run(self) -> list[nodes.Node]:
         try:
             block = Block.read(ERRORS / f"{self.arguments[0]}.py")
+            self.env.note_dependency(block.path)
             text = block.recorded_output(block.targets[0])
         except (CannotRun, OSError) as error:
             raise self.error(str(error)) from error
@@ -75,6 +79,22 @@ class ErrorText(BilingualDirective):
             nodes.raw("", opening, format="html"),
             nodes.literal_block(block.code, block.code, language="python"),
             nodes.raw("", "</details>", format="html"),
+        ]
+
+
+class ErrorFix(_Recorded):
+    """A script of ``docs/errors/fixes``, with what it printed."""
+
+    def run(self) -> list[nodes.Node]:
+        try:
+            block = Block.read(FIXES / f"{self.arguments[0]}.py")
+            self.env.note_dependency(block.path)
+            outputs = list(self.outputs(block))
+        except (CannotRun, OSError) as error:
+            raise self.error(str(error)) from error
+        return [
+            listing(self.say(Text("The fix", "修正后的写法")), block.code, "python"),
+            *(listing(caption, output, "text") for caption, output in outputs),
         ]
 
 

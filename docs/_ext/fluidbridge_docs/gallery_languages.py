@@ -20,13 +20,16 @@ _CHINESE = {
 }
 
 
+def in_language(text: str, language: str) -> str:
+    text = _PASSAGE.sub(lambda found: found[2] if found[1] == language else "", text)
+    return text.replace(".. lang:: end\n", "")
+
+
 def keep_one_language(app: Sphinx, docname: str, source: list[str]) -> None:
     if not docname.startswith("docs/gallery/"):
         return
     language = app.config.language[:2]
-    text = _PASSAGE.sub(lambda found: found[2] if found[1] == language else "", source[0])
-    text = text.replace(".. lang:: end\n", "")
-    text = re.sub(_LINK_TO_DOWNLOADS, "", text)
+    text = re.sub(_LINK_TO_DOWNLOADS, "", in_language(source[0], language))
     # A tooltip is the example's first paragraph, in whichever language comes first.
     text = re.sub(r' tooltip="[^"]*"', "", text)
     # The index repeats each title as plain text; a link takes it from the page, in its language.

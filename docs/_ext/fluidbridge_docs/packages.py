@@ -22,13 +22,18 @@ from paddle_conform.model import Text, digest
 from .directive import BilingualDirective
 
 ROOT = Path(__file__).parents[3]
-FOLDER = "_downloads"
+_FOLDER = "_downloads"
 _SUFFIXES = {"wheel": "-py3-none-any.whl", "source": ".tar.gz"}
 
 
 @cache
 def file_name(kind: str) -> str:
     return f"{WheelBuilder(str(ROOT)).artifact_project_id}{_SUFFIXES[kind]}"
+
+
+def pip_command(extras: str = "") -> str:
+    wheel = f"./{file_name('wheel')}"
+    return f'pip install "{wheel}[{extras}]"' if extras else f"pip install {wheel}"
 
 
 def _built(builder: WheelBuilder | SdistBuilder, folder: Path, name: str) -> Path:
@@ -46,7 +51,7 @@ def _built(builder: WheelBuilder | SdistBuilder, folder: Path, name: str) -> Pat
 def publish(app: Sphinx, error: Exception | None) -> None:
     if error is not None or app.builder.format != "html":
         return
-    shared, offered = Path(app.doctreedir).parent / "packages", Path(app.outdir, FOLDER)
+    shared, offered = Path(app.doctreedir).parent / "packages", Path(app.outdir, _FOLDER)
     offered.mkdir(exist_ok=True)
     for kind, builder in (("wheel", WheelBuilder(str(ROOT))), ("source", SdistBuilder(str(ROOT)))):
         shutil.copy(_built(builder, shared, file_name(kind)), offered)
@@ -64,7 +69,7 @@ class PackageLink(SphinxRole):
     def run(self) -> tuple[list[nodes.Node], list[nodes.system_message]]:
         self.env.note_dependency(ROOT / "pyproject.toml")
         name = file_name(self.text)
-        address = "../" * self.env.docname.count("/") + f"{FOLDER}/{name}"
+        address = "../" * self.env.docname.count("/") + f"{_FOLDER}/{name}"
         return [nodes.reference(name, name, refuri=address, classes=["download"])], []
 
 
@@ -73,15 +78,11 @@ class InstallCommands(BilingualDirective):
 
     def run(self) -> list[nodes.Node]:
         self.env.note_dependency(ROOT / "pyproject.toml")
-        if self.arguments:
-            lines = [f'pip install "./{file_name("wheel")}[{self.arguments[0]}]"']
-        else:
-            lines = [
-                "python3 -m venv fluidbridge-env",
-                ". fluidbridge-env/bin/activate",
-                f"pip install ./{file_name('wheel')}",
-            ]
-        return [nodes.literal_block("", "\n".join(lines), language="sh")]
+        lines = [pip_command(*self.arguments)]
+        if not self.arguments:
+            lines[:0] = ["python3 -m venv fluidbridge-env", ". fluidbridge-env/bin/activate"]
+        commands = "\n".join(lines)
+        return [nodes.literal_block(commands, commands, language="sh")]
 
 
 class Repository(BilingualDirective):
