@@ -46,12 +46,12 @@ def test_diff_in_chinese_and_of_a_release_with_itself(cli):
     [
         (
             "1.7 3.3",
-            "in dygraph mode: formerly ignored, now honoured (changed in 2.0)",
+            "in dygraph mode: formerly ignored, now applied (changed in 2.0)",
         ),
         ("2.0 3.3", "A zero gradient clipped by norm: formerly NaN, now zero (changed in 2.1)"),
         ("3.3 2.0", "A zero gradient clipped by norm: formerly zero, now NaN (changed in 2.1)"),
-        ("1.8 3.3", "under the global norm: formerly unclipped, now clipped (changed in 3.0)"),
-        ("1.8 2.0", "a global limit of NaN: formerly zero, now NaN (changed in 2.0)"),
+        ("1.8 3.3", "with global-norm clipping: formerly unclipped, now clipped (changed in 3.0)"),
+        ("1.8 2.0", "gradient set to 0, now every gradient set to NaN (changed in 2.0)"),
         (
             "2.4 2.5",
             "in the old `BatchNorm`, a `TypeError` in `BatchNorm1D/2D/3D`",

@@ -76,10 +76,10 @@ _GIVEN: Json = {"state": {"mean": [1], "variance": [4]}, "mode": "eval"}
 CLAUSES = (
     Clause(
         "sync-batch-norm.forward",
-        Text("The ranks normalize as one batch", "各 rank 合为一个 batch 做归一化"),
+        Text("All ranks are normalized as one batch", "各 rank 合为一个 batch 做归一化"),
         Text(
-            "The mean and variance are those of all ranks' values together. Two ranks that hold [0, 2] and [4, 6] both use mean 3 and variance 5. That holds with one sample on each rank, too.",
-            "均值和方差按所有 rank 的数据一起计算。两个 rank 分别持有 [0, 2] 和 [4, 6] 时，都使用均值 3 和方差 5。每个 rank 只有一个样本时也是如此。",
+            "A rank is one process of a distributed job. The mean and variance are computed over the values of all ranks together. Two ranks that hold [0, 2] and [4, 6] both use mean 3 and variance 5. That holds with one sample on each rank, too.",
+            "rank 指分布式训练中的一个进程。均值和方差按所有 rank 的数据一起计算。两个 rank 分别持有 [0, 2] 和 [4, 6] 时，都使用均值 3 和方差 5。每个 rank 只有一个样本时也是如此。",
         ),
         [
             _by_hand("by-hand", [[[0, 2]], [[4, 6]]], Returns(y=_normalized(3, 5, [0, 2], [4, 6]))),
@@ -90,9 +90,9 @@ CLAUSES = (
     ),
     Clause(
         "sync-batch-norm.backward",
-        Text("The input's gradient takes in every rank", "输入的梯度计入所有 rank 的贡献"),
+        Text("The gradient of the input accounts for every rank", "输入的梯度计入所有 rank 的贡献"),
         Text(
-            "Each rank's input gets its part of the joined batch's gradient, for the sum of the ranks' losses. The gradients of the weight and the bias are that rank's share alone: the data-parallel wrapper reduces them, so summing them here would count them twice.",
+            "Think of all ranks' batches as joined into one, and their losses as summed. Each rank gets its own slice of the gradient of that joined input. The gradients of the weight and the bias come from the rank's own batch only. The data-parallel wrapper combines those across ranks, so summing them in the layer would count them twice.",
             "以各 rank 的损失之和为总损失，每个 rank 的输入得到合并后 batch 的梯度中属于自己的部分。权重和偏置的梯度只包含本 rank 的份额：它们由数据并行的封装负责规约，如果在层内求和就会重复计算。",
         ),
         _even(_BACKWARD),
@@ -102,7 +102,7 @@ CLAUSES = (
         "sync-batch-norm.running-statistics",
         Text("Every rank has the same running statistics", "各 rank 的全局均值和方差相同"),
         Text(
-            "They move towards the joined batch's mean and biased variance. From 0 and 1, ranks with [0, 2] and [4, 6] both reach 0.3 and 1.4.",
+            "They are updated with the mean and the biased variance of all ranks' values together. Starting from 0 and 1, ranks with [0, 2] and [4, 6] both reach 0.3 and 1.4.",
             "它们按合并后 batch 的均值和有偏方差更新。初始值为 0 和 1 时，持有 [0, 2] 和 [4, 6] 的两个 rank 都得到 0.3 和 1.4。",
         ),
         [
@@ -122,7 +122,7 @@ CLAUSES = (
         "sync-batch-norm.large-mean",
         Text("A large mean does not spoil the variance", "均值很大时方差仍然准确"),
         Text(
-            "Ranks with [8192, 8194] and [8196, 8198] have variance 5. In float32, the mean of the squares minus the square of the mean loses it to rounding.",
+            "Ranks with [8192, 8194] and [8196, 8198] have variance 5. Computing it in float32 as the mean of the squares minus the square of the mean would lose it to rounding.",
             "两个 rank 分别持有 [8192, 8194] 和 [8196, 8198] 时，方差为 5。如果在 float32 下用“平方的均值减去均值的平方”计算，结果会被舍入误差淹没。",
         ),
         [_by_hand("two", [[[8192, 8194]], [[8196, 8198]]], Returns(variance=[[1.4]] * 2))],
@@ -130,9 +130,9 @@ CLAUSES = (
     ),
     Clause(
         "sync-batch-norm.uneven-ranks",
-        Text("A rank counts by its number of values", "各 rank 按数据量加权"),
+        Text("Each rank is weighted by its number of values", "各 rank 按数据量加权"),
         Text(
-            "Batches may differ in size. Ranks with [0, 0, 0] and [4] have mean 1, not 2. Outputs, gradients and running statistics are still those of the joined batch.",
+            "Batches may differ in size. Ranks with [0, 0, 0] and [4] have mean 1, not 2. Outputs, gradients and running statistics are still the same as for all batches joined into one.",
             "各 rank 的 batch 大小可以不同。分别持有 [0, 0, 0] 和 [4] 时，均值是 1 而不是 2。输出、梯度以及全局均值和方差仍与合并后的 batch 一致。",
         ),
         [
@@ -150,7 +150,7 @@ CLAUSES = (
         "sync-batch-norm.empty-rank",
         Text("An empty rank takes part", "batch 为空的 rank 同样参与同步"),
         Text(
-            "A rank with an empty batch adds nothing to the moments, and keeps nobody waiting. It gets the same running statistics as the others, and zero gradients.",
+            "A rank with an empty batch adds nothing to the mean or the variance, and does not block the other ranks. It gets the same running statistics as the others, and zero gradients.",
             "batch 为空的 rank 对均值和方差没有贡献，也不会让其他 rank 一直等待。它得到与其他 rank 相同的全局均值和方差，梯度为零。",
         ),
         [
@@ -190,7 +190,7 @@ CLAUSES = (
         "convert.synchronizes",
         Text("A converted model is synchronized", "转换后的模型会跨卡同步"),
         Text(
-            "After conversion, a plain layer deep in a model gives the outputs, gradients and running statistics of the joined batch.",
+            "After conversion, a batch norm layer at any depth of the model gives the same outputs, gradients and running statistics as if all ranks' batches were joined into one.",
             "转换之后，嵌套在模型深处的普通批归一化层，其输出、梯度以及全局均值和方差都与合并后的 batch 一致。",
         ),
         [

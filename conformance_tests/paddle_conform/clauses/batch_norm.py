@@ -120,8 +120,8 @@ CLAUSES = (
                 Gist(
                     (
                         "`eval()` on one layer",
-                        "a switch for every layer",
-                        "a switch for that layer",
+                        "applied to every layer",
+                        "applied to that layer only",
                     ),
                     ("对一层调用 `eval()`", "切换所有层", "只切换该层"),
                 ),
@@ -140,7 +140,7 @@ CLAUSES = (
         "batch-norm.use-global-stats",
         Text("`use_global_stats` overrides the mode", "`use_global_stats` 优先于训练或评估模式"),
         Text(
-            "In `BatchNorm1D/2D/3D`, `True` always uses the running statistics and never updates them. `False` always uses the batch and updates them, even after `eval()`. `None` follows the mode. In the old `BatchNorm`, `False` is the default and follows the mode, so do not carry it over.",
+            "In `BatchNorm1D/2D/3D`, `True` always uses the running statistics and never updates them. `False` always uses the batch and updates them, even after `eval()`. `None` uses the batch in training and the running statistics in evaluation. In the old `BatchNorm`, the default `False` means what `None` means here, so do not copy it into a new layer.",
             "在 `BatchNorm1D/2D/3D` 中，`True` 表示始终使用全局均值和方差且不更新；`False` 表示始终使用当前 batch 的统计量并更新，即使调用了 `eval()`；`None` 表示跟随模式。旧版 `BatchNorm` 的默认值是 `False`，含义是跟随模式，迁移时不要照搬。",
         ),
         [
@@ -202,7 +202,7 @@ CLAUSES = (
                     ),
                 ),
                 Text(
-                    "The old `BatchNorm` raises for `True` unless it has a `param_attr`.",
+                    "The old `BatchNorm` raises an error for `True` unless it has a `param_attr`.",
                     "旧版 `BatchNorm` 设为 `True` 时，如果没有给出 `param_attr` 就会报错。",
                 ),
                 Text("Add `param_attr=ParamAttr()`.", "请加上 `param_attr=ParamAttr()`。"),
@@ -215,9 +215,12 @@ CLAUSES = (
     ),
     Clause(
         "batch-norm.lone-value",
-        Text("One value per channel passes through", "每个通道只有一个值时原样输出"),
         Text(
-            "In training, such a batch comes out as it went in. The bias is not added and the statistics stay. PyTorch raises `ValueError`.",
+            "A batch with one value per channel is returned unchanged",
+            "每个通道只有一个值时原样输出",
+        ),
+        Text(
+            "In training, the output for such a batch equals the input. The bias is not added, and the running statistics are not updated. PyTorch raises `ValueError`.",
             "训练时，这样的输入会原样输出，不加偏置，也不更新统计量。PyTorch 则会抛出 `ValueError`。",
         ),
         both(
@@ -254,16 +257,19 @@ CLAUSES = (
                     ("An `epsilon` above 0.001", "an error", "accepted"),
                     ("大于 0.001 的 `epsilon`", "会报错", "可以使用"),
                 ),
-                Text("An `epsilon` above 0.001 raises.", "`epsilon` 大于 0.001 时报错。"),
+                Text("An `epsilon` above 0.001 raises an error.", "`epsilon` 大于 0.001 时报错。"),
                 Text("Keep it at 0.001 or less.", "请使用不大于 0.001 的值。"),
             ),
         ],
     ),
     Clause(
         "batch-norm.bad-input",
-        Text("A wrong rank, channel count or format raises", "维数、通道数或数据格式不对时报错"),
         Text(
-            "Each of these raises `ValueError`: input of a rank that the class does not take, another number of channels, and a `data_format` of another class.",
+            "A wrong number of dimensions or channels, or a wrong format, raises an error",
+            "维数、通道数或数据格式不对时报错",
+        ),
+        Text(
+            "Each of these raises `ValueError`: input with a number of dimensions that the class does not take, input with the wrong number of channels, and a `data_format` that belongs to another class.",
             "以下情况都会抛出 `ValueError`：输入的维数与该类不符；通道数不符；使用了其他类的 `data_format`。",
         ),
         [
@@ -300,11 +306,15 @@ CLAUSES = (
                 Kind.API,
                 {"format": Raises("apply", "ValueError")},
                 Gist(
-                    ("A wrong `data_format`", "refused in the forward pass", "refused when built"),
+                    (
+                        "A wrong `data_format`",
+                        "rejected in the forward pass",
+                        "rejected by the constructor",
+                    ),
                     ("不合法的 `data_format`", "到前向计算才报错", "在构造时报错"),
                 ),
                 Text(
-                    "A wrong `data_format` raises only in the forward pass.",
+                    "A wrong `data_format` raises an error only in the forward pass.",
                     "`data_format` 不合法时，要到前向计算才报错。",
                 ),
                 Text("Run one batch to check a new model.", "新模型请先运行一个 batch 加以检查。"),
@@ -328,11 +338,15 @@ CLAUSES = (
                 Kind.API,
                 {"format@1.x": Raises("apply", saying="CHWN")},
                 Gist(
-                    ("A wrong `data_layout`", "refused in the forward pass", "refused when built"),
+                    (
+                        "A wrong `data_layout`",
+                        "rejected in the forward pass",
+                        "rejected by the constructor",
+                    ),
                     ("不合法的 `data_layout`", "到前向计算才报错", "在构造时报错"),
                 ),
                 Text(
-                    "The old `BatchNorm` raises for a wrong `data_layout` only in the forward pass, and the error's type varies by release.",
+                    "The old `BatchNorm` raises an error for a wrong `data_layout` only in the forward pass, and the error's type varies by release.",
                     "旧版 `BatchNorm` 的 `data_layout` 不合法时，要到前向计算才报错，异常类型因版本而异。",
                 ),
                 Text("Run one batch to check a new model.", "新模型请先运行一个 batch 加以检查。"),

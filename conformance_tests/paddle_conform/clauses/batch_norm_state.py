@@ -24,7 +24,7 @@ def old_layers(
 CLAUSES = (
     Clause(
         "batch-norm.state",
-        Text("The state has four keys", "state_dict 有四个键"),
+        Text("`state_dict()` has four keys", "state_dict 有四个键"),
         Text(
             "They are `weight`, `bias`, `_mean` and `_variance`, and start as ones, zeros, zeros and ones. There is no batch counter. With `weight_attr=False` and `bias_attr=False` the first two are frozen, and still there.",
             "四个键为 `weight`、`bias`、`_mean` 和 `_variance`，初始值依次为 1、0、0、1，没有 batch 计数器。设置 `weight_attr=False` 和 `bias_attr=False` 后，前两项被冻结，但仍然存在。",
@@ -51,7 +51,7 @@ CLAUSES = (
                 },
                 Gist(
                     (
-                        "The keys of the state",
+                        "The keys of `state_dict()`",
                         "generated names",
                         "`weight`, `bias`, `_mean` and `_variance`",
                     ),
@@ -73,12 +73,12 @@ CLAUSES = (
                 {"no-affine@2.0": Returns(keys=KEYS[2:], weight=None, bias=None, y=NORMALIZED)},
                 Gist(
                     (
-                        "A weight or bias whose attr is `False`",
-                        "missing from the state",
-                        "frozen, and in the state",
+                        "A parameter with `weight_attr=False` or `bias_attr=False`",
+                        "missing from `state_dict()`",
+                        "frozen, but still in `state_dict()`",
                     ),
                     (
-                        "attr 为 `False` 的权重或偏置",
+                        "`weight_attr` 或 `bias_attr` 为 `False` 的参数",
                         "不在 state_dict 中",
                         "被冻结但仍在 state_dict 中",
                     ),
@@ -98,7 +98,7 @@ CLAUSES = (
         "batch-norm.statistics-are-parameters",
         Text("In Paddle the statistics are named parameters", "在 Paddle 中统计量也是带名字的参数"),
         Text(
-            "`parameters()` lists four tensors, the running statistics among them. `name='n'` calls them `n_mean` and `n_variance`, leaves the state's keys alone, and cannot be used twice. In PyTorch and in the reference they are buffers.",
+            "`parameters()` lists four tensors, the running statistics among them. `name='n'` calls them `n_mean` and `n_variance`, does not change the keys of `state_dict()`, and cannot be used twice. In PyTorch and in the reference they are buffers.",
             "`parameters()` 返回四个 Tensor，其中包括全局均值和方差。`name='n'` 会把它们命名为 `n_mean` 和 `n_variance`，不改变 state_dict 的键，且同一个名字不能重复使用。在 PyTorch 和参考实现中，它们是 buffer。",
         ),
         [
@@ -122,7 +122,7 @@ CLAUSES = (
     ),
     Clause(
         "batch-norm.old-layer",
-        Text("The old `BatchNorm` has other arguments", "旧版 `BatchNorm` 的参数不同"),
+        Text("The old `BatchNorm` has different arguments", "旧版 `BatchNorm` 的参数不同"),
         Text(
             "`fluid.dygraph.BatchNorm`, which lives on as `paddle.nn.BatchNorm`, takes `act` and `is_test` before `momentum`. `act` applies an activation, `is_test=True` uses the running statistics, and `trainable_statistics=True` uses the batch's in evaluation. `BatchNorm1D/2D/3D` has none of the three.",
             "`fluid.dygraph.BatchNorm`（即后来的 `paddle.nn.BatchNorm`）在 `momentum` 之前还有 `act` 和 `is_test` 两个参数。`act` 会附加激活函数；`is_test=True` 使用全局均值和方差；`trainable_statistics=True` 使评估模式也使用当前 batch 的统计量。`BatchNorm1D/2D/3D` 没有这三个参数。",
@@ -171,7 +171,7 @@ CLAUSES = (
                 Kind.BUG,
                 {"is-test@*": BY_BATCH},
                 Gist(
-                    ("`is_test=True`", "ignored", "honoured"),
+                    ("`is_test=True`", "ignored", "applied"),
                     ("`is_test=True`", "被忽略", "会生效"),
                 ),
                 Text("`is_test=True` is ignored.", "`is_test=True` 被忽略。"),
@@ -186,7 +186,7 @@ CLAUSES = (
                 Kind.SILENT,
                 {"trainable-statistics@*": BY_RUNNING},
                 Gist(
-                    ("`trainable_statistics=True`", "ignored", "honoured"),
+                    ("`trainable_statistics=True`", "ignored", "applied"),
                     ("`trainable_statistics=True`", "被忽略", "会生效"),
                 ),
                 Text(

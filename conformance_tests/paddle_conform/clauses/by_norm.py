@@ -32,7 +32,10 @@ CLAUSES = (
     Clause(
         "norm.zero-gradient",
         Text("A zero gradient stays zero", "全零梯度保持为零"),
-        Text("All three clips leave [0, 0] as it is.", "三种裁剪方式都不会改变 [0, 0]。"),
+        Text(
+            "Clipping by value, by norm and by the global norm all leave [0, 0] as it is.",
+            "三种裁剪方式都不会改变 [0, 0]。",
+        ),
         [
             case
             for method in ("value", "norm", "global")
@@ -61,7 +64,7 @@ CLAUSES = (
     ),
     Clause(
         "norm.non-finite",
-        Text("A non-finite value spoils its own tensor only", "非有限值只影响所在的 Tensor"),
+        Text("NaN or infinity affects only its own tensor", "NaN 或无穷大只影响所在的 Tensor"),
         Text(
             "Clipped by norm, [NaN, 2] becomes [NaN, NaN] and [inf, 2] becomes [NaN, 0]. The other gradients are clipped as usual.",
             "通过 L2 范数裁剪后，[NaN, 2] 变为 [NaN, NaN]，[inf, 2] 变为 [NaN, 0]。其他梯度照常裁剪。",
@@ -79,7 +82,7 @@ CLAUSES = (
         "norm.no-epsilon",
         Text("Nothing is added to the norm", "范数上不加极小量"),
         Text(
-            "The divisor is the larger of the norm and the limit. With limit 1e-8, [3e-8, 4e-8] becomes [6e-9, 8e-9]; with limit 5, [3, 4] stays. PyTorch's `clip_grad_norm_` adds 1e-6 to the norm, and so gives other numbers.",
+            "The divisor is the larger of the norm and the limit. With limit 1e-8, [3e-8, 4e-8] becomes [6e-9, 8e-9]; with limit 5, [3, 4] stays. PyTorch's `clip_grad_norm_` adds 1e-6 to the norm, and so gives different numbers.",
             "除数取范数与阈值中较大的一个。阈值为 1e-8 时，[3e-8, 4e-8] 变为 [6e-9, 8e-9]；阈值为 5 时，[3, 4] 不变。PyTorch 的 `clip_grad_norm_` 会给范数加上 1e-6，因此结果不同。",
         ),
         [
@@ -119,10 +122,10 @@ CLAUSES = (
     ),
     Clause(
         "global-norm.non-finite",
-        Text("A non-finite global norm", "全局范数不是有限值时"),
+        Text("The global norm with a NaN or an infinity", "梯度含 NaN 或无穷大时的全局范数裁剪"),
         Text(
-            "In dygraph mode, one NaN makes the global norm NaN, and then nothing is scaled: [3, 4] escapes the clip. One infinity becomes NaN, and every other element becomes 0. Neither raises.",
-            "在动态图下，只要出现一个 NaN，全局范数就是 NaN，所有梯度都不缩放，[3, 4] 会躲过裁剪。出现无穷大时，该元素变为 NaN，其余元素都变为 0。两种情况都不报错。",
+            "In dygraph mode, one NaN makes the global norm NaN, and then nothing is scaled: another gradient such as [3, 4] is not clipped. If one element is infinite, it becomes NaN and every other element becomes 0. Neither case raises an error.",
+            "在动态图下，只要出现一个 NaN，全局范数就是 NaN，所有梯度都不缩放，其他梯度（如 [3, 4]）也不会被裁剪。出现无穷大时，该元素变为 NaN，其余元素都变为 0。两种情况都不报错。",
         ),
         [
             *each_generation(
@@ -153,8 +156,8 @@ CLAUSES = (
         "global-norm.group-name",
         Text("`group_name` does nothing in dygraph mode", "动态图下 `group_name` 不起作用"),
         Text(
-            "The second argument of the later classes is `group_name`, which only `set_gradient_clip` reads. In 1.7 the second argument was `dtype`; left in place, it becomes the group's name and does no harm.",
-            "后两代类的第二个参数是 `group_name`，只有 `set_gradient_clip` 会用到它。1.7 的第二个参数是 `dtype`；如果原样保留，它会被当作组名，不影响结果。",
+            "The second argument of `GradientClipByGlobalNorm` and `ClipGradByGlobalNorm` is `group_name`, which only `set_gradient_clip` reads. In 1.7 the second argument was `dtype`. If you leave it in a migrated call, it becomes the group's name and does no harm.",
+            "`GradientClipByGlobalNorm` 和 `ClipGradByGlobalNorm` 的第二个参数是 `group_name`，只有 `set_gradient_clip` 会用到它。1.7 的第二个参数是 `dtype`；如果原样保留，它会被当作组名，不影响结果。",
         ),
         [
             clip(f"{name}@{generation}", built | {"args": [1, second]}, [[3, 4]], _UNIT)

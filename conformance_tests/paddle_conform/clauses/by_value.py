@@ -50,8 +50,8 @@ CLAUSES = (
         "value.one-bound",
         Text("One bound gives a range around zero", "只给一个边界时，范围关于 0 对称"),
         Text(
-            "`ClipGradByValue(1)` clamps to [-1, 1], as do `GradClipByValue(None, 1)` and `GradClipByValue(1)`. The later classes have no `(None, 1)` form.",
-            "`ClipGradByValue(1)` 的范围是 [-1, 1]，`GradClipByValue(None, 1)` 和 `GradClipByValue(1)` 也是如此。后两代的类不接受 `(None, 1)` 这种写法。",
+            "`ClipGradByValue(1)` clamps to [-1, 1], as do `GradClipByValue(None, 1)` and `GradClipByValue(1)`. `GradientClipByValue` and `ClipGradByValue` do not accept `(None, 1)`.",
+            "`ClipGradByValue(1)` 的范围是 [-1, 1]，`GradClipByValue(None, 1)` 和 `GradClipByValue(1)` 也是如此。`GradientClipByValue` 和 `ClipGradByValue` 不接受 `(None, 1)` 这种写法。",
         ),
         [
             *each_generation("symmetric", "value", 1, _GRADS, _SYMMETRIC),
@@ -69,7 +69,7 @@ CLAUSES = (
                     ("`GradClipByValue(1)`", "会报错", "表示范围 [-1, 1]"),
                 ),
                 Text(
-                    "`GradClipByValue(1)` can be built, but raises when applied.",
+                    "`GradClipByValue(1)` can be built, but raises an error when applied.",
                     "`GradClipByValue(1)` 可以构造，但执行裁剪时报错。",
                 ),
                 Text("Write `GradClipByValue(-1, 1)`.", "请写成 `GradClipByValue(-1, 1)`。"),
@@ -92,7 +92,7 @@ CLAUSES = (
                     ("Clipping with equal bounds", "an error", "allowed"),
                     ("上下界相等的裁剪", "会报错", "可以使用"),
                 ),
-                Text("Applying the clip raises.", "执行裁剪时报错。"),
+                Text("Applying the clip raises an error.", "执行裁剪时报错。"),
                 Text("Keep the maximum above the minimum.", "请保证上界大于下界。"),
             ),
         ],

@@ -8,9 +8,9 @@ CLIPPED = {"value": [1, 1], "norm": [0.6, 0.8], "global": [0.6, 0.8]}
 CLAUSES = (
     Clause(
         "call.none-gradient",
-        Text("A pair whose gradient is `None`", "梯度为 `None` 的参数"),
+        Text("A parameter whose gradient is `None`", "梯度为 `None` 的参数"),
         Text(
-            "`GradClipBy*` keeps such a pair in its result. `GradientClipBy*` and `ClipGradBy*` drop it, so the result can be shorter than the input: match by parameter, not by position.",
+            "A clipping object takes and returns a list of (parameter, gradient) pairs. `GradClipBy*` keeps a pair whose gradient is `None`. `GradientClipBy*` and `ClipGradBy*` drop it, so the result can be shorter than the input: match by parameter, not by position.",
             "`GradClipBy*` 会在结果中保留这样的 (参数, 梯度) 对；`GradientClipBy*` 和 `ClipGradBy*` 会将其丢弃，结果可能比输入短，因此请按参数而不是按位置对应。",
         ),
         [
@@ -26,7 +26,7 @@ CLAUSES = (
             for generation in ("1.7", "1.8", "2.0")
         ],
         between_generations=Text(
-            "A pair whose gradient is `None`: kept by `GradClipBy*`, dropped by the later classes",
+            "A parameter whose gradient is `None`: kept by `GradClipBy*`, dropped by the later classes",
             "梯度为 `None` 的参数：`GradClipBy*` 会保留，之后的类会丢弃",
         ),
     ),
@@ -34,8 +34,8 @@ CLAUSES = (
         "call.nothing-to-clip",
         Text("There may be nothing to clip", "没有可裁剪的梯度"),
         Text(
-            "An empty list gives an empty list. When every gradient is `None`, the global-norm classes of all generations return the pairs as they came.",
-            "输入空列表，返回空列表。所有梯度都是 `None` 时，各代的全局范数裁剪类都原样返回输入。",
+            "An empty list gives an empty list. When every gradient is `None`, all three global-norm classes return the pairs unchanged.",
+            "输入空列表，返回空列表。所有梯度都是 `None` 时，三个全局范数裁剪类都原样返回输入。",
         ),
         [
             *(
@@ -58,16 +58,16 @@ CLAUSES = (
                     ("The global norm with nothing to clip", "an error", "allowed"),
                     ("没有梯度时的全局范数裁剪", "会报错", "原样返回"),
                 ),
-                Text("`GradClipByGlobalNorm` raises.", "`GradClipByGlobalNorm` 会报错。"),
+                Text("`GradClipByGlobalNorm` raises an error.", "`GradClipByGlobalNorm` 会报错。"),
                 Text("Call `backward()` before you clip.", "请先调用 `backward()` 再裁剪。"),
             ),
         ],
     ),
     Clause(
         "call.input-untouched",
-        Text("The input is left alone", "不修改输入"),
+        Text("The input gradients are not changed", "不修改输入"),
         Text(
-            "A clip returns new tensors. The gradients that it was given keep their values.",
+            "Calling a clipping object returns new tensors. The gradients that it was given keep their values.",
             "裁剪返回新的 Tensor，传入的梯度保持原值。",
         ),
         [
@@ -99,9 +99,9 @@ CLAUSES = (
     ),
     Clause(
         "call.iterator",
-        Text("The pairs may come from an iterator", "输入可以是迭代器"),
+        Text("The input may be an iterator", "输入可以是迭代器"),
         Text(
-            "An iterator of pairs, such as a `zip`, gives the same result as a list.",
+            "An iterator of (parameter, gradient) pairs, such as a `zip`, gives the same result as a list.",
             "传入 `zip` 等迭代器，结果与传入列表相同。",
         ),
         [
@@ -117,7 +117,11 @@ CLAUSES = (
                 Kind.BUG,
                 {"global@*": Returns(grads=[])},
                 Gist(
-                    ("The global norm's result for an iterator", "an empty list", "that of a list"),
+                    (
+                        "The global norm's result for an iterator",
+                        "an empty list",
+                        "the same as for a list",
+                    ),
                     ("向全局范数裁剪传入迭代器", "返回空列表", "与传入列表相同"),
                 ),
                 Text(
@@ -132,7 +136,11 @@ CLAUSES = (
                 Kind.BUG,
                 {"global@*": Raises("apply", "TypeError")},
                 Gist(
-                    ("The global norm's result for an iterator", "a `TypeError`", "that of a list"),
+                    (
+                        "The global norm's result for an iterator",
+                        "a `TypeError`",
+                        "the same as for a list",
+                    ),
                     ("向全局范数裁剪传入迭代器", "抛出 `TypeError`", "与传入列表相同"),
                 ),
                 Text(
@@ -145,9 +153,12 @@ CLAUSES = (
     ),
     Clause(
         "call.built-before-guard",
-        Text("A clip may be built before dygraph mode starts", "可以在进入动态图之前构造裁剪对象"),
         Text(
-            "A clip object holds numbers only, so it does not matter where it is built.",
+            "A clipping object may be built before dygraph mode starts",
+            "可以在进入动态图之前构造裁剪对象",
+        ),
+        Text(
+            "A clipping object holds numbers only, so it does not matter where it is built.",
             "裁剪对象只保存数值，在哪里构造都可以。",
         ),
         each_generation(
@@ -174,7 +185,7 @@ CLAUSES = (
                     Raises("apply"),
                     ("an error", "会报错"),
                     Text(
-                        "Such a `GradClipByGlobalNorm` raises when applied.",
+                        "Such a `GradClipByGlobalNorm` raises an error when applied.",
                         "这样构造的 `GradClipByGlobalNorm` 在执行裁剪时报错。",
                     ),
                 ),

@@ -27,8 +27,8 @@ CLAUSES = (
         "convert.replaces-layers",
         Text("Conversion replaces layers at any depth", "转换会替换任意深度的层"),
         Text(
-            "A container is edited in place and returned; a bare layer is returned as a new one. The new layers hold the same parameters and statistics, and keep momentum, epsilon, format and frozen flags. Layers in a plain Python list are not found.",
-            "容器会被原地修改并返回；单独传入一层时，返回新的层。新层与原来的层共用参数和统计量，并保留动量、epsilon、数据格式和冻结状态。放在普通 Python 列表中的层不会被找到。",
+            "`convert_sync_batchnorm` changes a model in place and returns it. Given a single layer, it returns a new one. The new layers hold the same parameters and statistics, and keep momentum, epsilon, format and frozen flags. Layers in a plain Python list are not found.",
+            "`convert_sync_batchnorm` 会原地修改模型并将其返回；单独传入一层时，返回新的层。新层与原来的层共用参数和统计量，并保留动量、epsilon、数据格式和冻结状态。放在普通 Python 列表中的层不会被找到。",
         ),
         [
             convert(
@@ -148,10 +148,13 @@ CLAUSES = (
     ),
     Clause(
         "convert.one-attr-false",
-        Text("Conversion keeps a lone weight or bias", "只有权重或只有偏置时，转换也会保留它"),
         Text(
-            "When one attr is `False`, the other parameter keeps its object and its value. The state keeps its keys.",
-            "其中一个 attr 为 `False` 时，另一个参数的对象和数值都保持不变，state_dict 的键也不变。",
+            "Conversion keeps the other parameter of a layer with no weight or no bias",
+            "只有权重或只有偏置时，转换也会保留它",
+        ),
+        Text(
+            "When `weight_attr` or `bias_attr` is `False`, the other parameter stays the same object, with the same value. The keys of `state_dict()` do not change.",
+            "`weight_attr` 或 `bias_attr` 为 `False` 时，另一个参数的对象和数值都保持不变，state_dict 的键也不变。",
         ),
         [
             convert(
@@ -195,13 +198,13 @@ CLAUSES = (
                 Gist(
                     (
                         "The weight after converting a layer with no bias",
-                        "lost to an error",
+                        "an error during conversion",
                         "kept",
                     ),
                     ("转换没有偏置的层之后，权重", "因报错而得不到", "保持不变"),
                 ),
                 Text(
-                    "With `bias_attr=False`, conversion raises.",
+                    "With `bias_attr=False`, conversion raises an error.",
                     "`bias_attr=False` 时，转换会报错。",
                 ),
                 Text("Build `SyncBatchNorm` directly.", "请直接构造 `SyncBatchNorm`。"),
@@ -227,14 +230,14 @@ CLAUSES = (
                 {"both-false": Returns(keys_gained=[["bias", "weight"]])},
                 Gist(
                     (
-                        "The state after converting a layer with neither parameter",
+                        "`state_dict()` after converting a layer with neither parameter",
                         "two keys longer",
                         "unchanged",
                     ),
                     ("转换没有权重和偏置的层之后，state_dict", "多出两个键", "保持不变"),
                 ),
                 Text(
-                    "With both `False`, the state gains `weight` and `bias`.",
+                    "With both `False`, `state_dict()` gains `weight` and `bias`.",
                     "两者都为 `False` 时，state_dict 会多出 `weight` 和 `bias`。",
                 ),
                 Text(
@@ -295,14 +298,14 @@ CLAUSES = (
                 },
                 Gist(
                     (
-                        "Converting with an unnamed `ParamAttr`, or a named lone bias",
+                        "Converting with an unnamed `ParamAttr`, or a named bias and no weight",
                         "an error",
                         "allowed",
                     ),
                     ("转换带无名 `ParamAttr` 或只有具名偏置的层", "会报错", "可以转换"),
                 ),
                 Text(
-                    "Conversion raises for a `ParamAttr` with no name, and for a named bias when `weight_attr=False`.",
+                    "Conversion raises an error for a `ParamAttr` with no name, and for a named bias when `weight_attr=False`.",
                     "`ParamAttr` 没有名字，或 `weight_attr=False` 而偏置有名字时，转换会报错。",
                 ),
                 Text("Build `SyncBatchNorm` directly.", "请直接构造 `SyncBatchNorm`。"),
@@ -316,7 +319,7 @@ CLAUSES = (
                     ("转换设置了 `name` 的层", "会报错", "可以转换"),
                 ),
                 Text(
-                    "Conversion raises for a layer with a `name`.",
+                    "Conversion raises an error for a layer with a `name`.",
                     "层设置了 `name` 时，转换会报错。",
                 ),
                 Text("Leave `name` out.", "请不要传入 `name`。"),
@@ -353,7 +356,7 @@ CLAUSES = (
                     ("转换之后，共享的层", "被拆成两个", "仍然共享"),
                 ),
                 Text(
-                    "Under one parent only the first attribute is converted. Under two parents there are two layers that share their parameters.",
+                    "If one parent layer holds it in two attributes, only the first is converted. If two parents hold it, it becomes two layers that share their parameters.",
                     "在同一个父层下，只有第一个属性被转换；在两个父层下，会得到两个共用参数的层。",
                 ),
                 Text("Convert the layer first, and share it afterwards.", "请先转换该层，再共享。"),

@@ -14,7 +14,7 @@ _DO_NOT_PARSE = Text("Do not parse the text.", "请不要解析这段文本。")
 CLAUSES = (
     Clause(
         "text.str",
-        Text("What `str()` gives", "`str()` 的结果"),
+        Text("`str()` of a clipping object", "裁剪对象的 `str()` 结果"),
         Text(
             "The text names the method and the threshold. For clipping by value it starts `ClipByValue` in 1.7, `Gradient Clip By Value` in 1.8 and `Clip Gradient By Value` from 2.0.",
             "文本包含裁剪方式和阈值。以按范围值裁剪为例，1.7 以 `ClipByValue` 开头，1.8 以 `Gradient Clip By Value` 开头，2.0 起以 `Clip Gradient By Value` 开头。",
@@ -127,7 +127,8 @@ CLAUSES = (
             ),
         ],
         between_generations=Text(
-            "`str()` gives another text in each generation", "各代裁剪类的 `str()` 结果不同"
+            "`str()` gives a different text for `GradClipBy*`, `GradientClipBy*` and `ClipGradBy*`",
+            "`GradClipBy*`、`GradientClipBy*` 和 `ClipGradBy*` 的 `str()` 结果各不相同",
         ),
     ),
 )

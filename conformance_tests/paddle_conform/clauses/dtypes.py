@@ -13,7 +13,7 @@ CLAUSES = (
         "dtype.float64",
         Text("float64 gradients", "float64 梯度"),
         Text(
-            "A float64 gradient is clipped in float64. Beside a float32 one it shares the global norm, and each keeps its dtype.",
+            "A float64 gradient is clipped in float64. If float32 gradients are present too, all share one global norm, and each keeps its dtype.",
             "float64 梯度按 float64 精度裁剪。与 float32 梯度混用时，两者共用全局范数，并各自保持原来的数据类型。",
         ),
         [
@@ -42,10 +42,10 @@ CLAUSES = (
                 Kind.API,
                 {"value@*": _RAISES},
                 Gist(
-                    ("A float64 gradient, by value", "an error", "clipped"),
+                    ("A float64 gradient clipped by value", "an error", "clipped"),
                     ("按范围值裁剪 float64 梯度", "会报错", "可以裁剪"),
                 ),
-                Text("Clipping by value raises.", "按范围值裁剪会报错。"),
+                Text("Clipping by value raises an error.", "按范围值裁剪会报错。"),
                 _USE_FLOAT32,
             ),
             Note(
@@ -70,11 +70,11 @@ CLAUSES = (
                 Kind.API,
                 {"norm@*": _RAISES},
                 Gist(
-                    ("A float64 gradient, by its own norm", "an error", "clipped"),
+                    ("A float64 gradient clipped by norm", "an error", "clipped"),
                     ("按 L2 范数裁剪 float64 梯度", "会报错", "可以裁剪"),
                 ),
                 Text(
-                    "Clipping by norm raises: it has no float64 kernel on a CPU.",
+                    "Clipping by norm raises an error: it has no float64 kernel on a CPU.",
                     "通过 L2 范数裁剪会报错：CPU 上没有 float64 的 kernel。",
                 ),
                 _USE_FLOAT32,
@@ -84,11 +84,11 @@ CLAUSES = (
                 Kind.API,
                 {"global@*": _RAISES, "global-with-dtype@1.7": Raises("build", "TypeError")},
                 Gist(
-                    ("A float64 gradient, by the global norm", "always an error", "clipped"),
+                    ("A float64 gradient clipped by the global norm", "always an error", "clipped"),
                     ("按全局范数裁剪 float64 梯度", "总是报错", "可以裁剪"),
                 ),
                 Text(
-                    "Clipping by the global norm raises, and there is no `dtype` argument.",
+                    "Clipping by the global norm raises an error, and there is no `dtype` argument.",
                     "通过全局范数裁剪会报错，也没有 `dtype` 参数。",
                 ),
                 _USE_FLOAT32,
@@ -98,11 +98,15 @@ CLAUSES = (
                 Kind.API,
                 {"global@*": _RAISES},
                 Gist(
-                    ("A float64 gradient, by the global norm", "an error by default", "clipped"),
+                    (
+                        "A float64 gradient clipped by the global norm",
+                        "an error by default",
+                        "clipped",
+                    ),
                     ("按全局范数裁剪 float64 梯度", "默认报错", "可以裁剪"),
                 ),
                 Text(
-                    "Clipping by the global norm raises, unless 1.7 is given `dtype`.",
+                    "Clipping by the global norm raises an error, unless 1.7 is given `dtype`.",
                     "通过全局范数裁剪会报错，除非在 1.7 中指定 `dtype`。",
                 ),
                 Text(
@@ -118,7 +122,10 @@ CLAUSES = (
                     ("A mixture of float32 and float64 gradients", "an error", "clipped"),
                     ("混用 float32 与 float64 梯度", "会报错", "可以裁剪"),
                 ),
-                Text("A mixture of float32 and float64 raises.", "float32 与 float64 混用会报错。"),
+                Text(
+                    "A mixture of float32 and float64 raises an error.",
+                    "float32 与 float64 混用会报错。",
+                ),
                 _USE_FLOAT32,
             ),
         ],
@@ -156,7 +163,7 @@ CLAUSES = (
                     ("CPU 上的半精度梯度", "会报错", "可以裁剪"),
                 ),
                 Text(
-                    "On a CPU all three clips raise: there are no kernels. GPUs were not run.",
+                    "On a CPU, all three kinds of clipping raise an error, because they have no half-precision kernels. GPUs were not run.",
                     "在 CPU 上三种裁剪都会报错，因为没有对应的 kernel。GPU 上未运行。",
                 ),
                 _USE_FLOAT32,

@@ -12,12 +12,12 @@ CLAUSES = (
     Clause(
         "exempt.by-flag",
         Text(
-            "`ParamAttr(need_clip=False)` exempts a parameter",
+            "`ParamAttr(need_clip=False)` excludes a parameter from clipping",
             "`ParamAttr(need_clip=False)` 使参数不被裁剪",
         ),
         Text(
-            "`ClipGradBy*` returns an exempt gradient as it is, and leaves it out of the global norm: [3, 4] beside an exempt [12] becomes [0.6, 0.8]. Only `False` exempts; 0 does not. These classes have no `need_clip` argument, and raise `TypeError` for one.",
-            "`ClipGradBy*` 原样返回这类参数的梯度，也不把它计入全局范数：[3, 4] 与不裁剪的 [12] 一起传入时，变为 [0.6, 0.8]。只有 `False` 有效，0 无效。这些类没有 `need_clip` 参数，传入会抛出 `TypeError`。",
+            "`ClipGradBy*` returns such a parameter's gradient unchanged, and leaves it out of the global norm. With limit 1 and an excluded gradient [12], the gradient [3, 4] becomes [0.6, 0.8]. The value must be `False`; 0 has no effect. These classes have no `need_clip` argument, and raise `TypeError` for one.",
+            "`ClipGradBy*` 原样返回这类参数的梯度，也不把它计入全局范数：阈值为 1，[3, 4] 与不裁剪的 [12] 一起传入时，变为 [0.6, 0.8]。只有 `False` 有效，0 无效。这些类没有 `need_clip` 参数，传入会抛出 `TypeError`。",
         ),
         [
             *(
@@ -71,7 +71,7 @@ CLAUSES = (
                 Kind.API,
                 {"global-flag@*": _NO_KEYWORD},
                 Gist(
-                    ("`ParamAttr(need_clip=False)`", "a `TypeError`", "honoured"),
+                    ("`ParamAttr(need_clip=False)`", "a `TypeError`", "applied"),
                     ("`ParamAttr(need_clip=False)`", "抛出 `TypeError`", "会生效"),
                 ),
                 Text(
@@ -91,8 +91,8 @@ CLAUSES = (
             "In 1.8, a `need_clip` function picks the parameters", "1.8 用 `need_clip` 函数选择参数"
         ),
         Text(
-            "`GradientClipBy*` clips the parameters for which the function returns true. The others keep their gradients and are left out of the global norm. The numbers are those of the 2.0 flag, which 1.8's `ParamAttr` lacks.",
-            "`GradientClipBy*` 只裁剪该函数返回真值的参数，其余参数的梯度不变，也不计入全局范数。数值结果与 2.0 的标志位写法相同；1.8 的 `ParamAttr` 没有这个标志位。",
+            "`GradientClipBy*` clips the parameters for which the function returns true. The others keep their gradients and are left out of the global norm. The result is the same as with `ParamAttr(need_clip=False)` in 2.0, which 1.8 does not have.",
+            "`GradientClipBy*` 只裁剪该函数返回真值的参数，其余参数的梯度不变，也不计入全局范数。结果与 2.0 的 `ParamAttr(need_clip=False)` 相同，但 1.8 不支持这种写法。",
         ),
         [
             *(
@@ -127,7 +127,7 @@ CLAUSES = (
                 Kind.API,
                 {f"{method}@1.8": _NO_KEYWORD for method in METHODS},
                 Gist(
-                    ("A `need_clip` function", "a `TypeError`", "honoured"),
+                    ("A `need_clip` function", "a `TypeError`", "applied"),
                     ("`need_clip` 函数", "抛出 `TypeError`", "可以选择参数"),
                 ),
                 Text(
@@ -144,7 +144,7 @@ CLAUSES = (
                 Kind.API,
                 {"global@[12].[07]": _NO_KEYWORD},
                 Gist(
-                    ("A `need_clip` function", "a `TypeError`", "honoured"),
+                    ("A `need_clip` function", "a `TypeError`", "applied"),
                     ("`need_clip` 函数", "抛出 `TypeError`", "可以选择参数"),
                 ),
                 Text(

@@ -36,8 +36,8 @@ CLAUSES = (
         "batch-norm.freeze-one",
         Text("The weight and the bias freeze separately", "权重和偏置可以单独冻结"),
         Text(
-            "`False`, `ParamAttr(trainable=False)`, `ParamAttr(learning_rate=0)` and `stop_gradient` each freeze that one parameter. The other still trains. `True` is the same as `None`.",
-            "`False`、`ParamAttr(trainable=False)`、`ParamAttr(learning_rate=0)` 和 `stop_gradient` 都只冻结对应的那一个参数，另一个照常训练。`True` 与 `None` 等价。",
+            "Setting `weight_attr` or `bias_attr` to `False`, `ParamAttr(trainable=False)` or `ParamAttr(learning_rate=0)` freezes that one parameter, and so does `stop_gradient`. The other parameter still trains. `True` is the same as `None`.",
+            "把 `weight_attr` 或 `bias_attr` 设为 `False`、`ParamAttr(trainable=False)` 或 `ParamAttr(learning_rate=0)`，或者设置 `stop_gradient`，都只冻结对应的那一个参数，另一个照常训练。`True` 与 `None` 等价。",
         ),
         [
             _new("neither", _BOTH_TRAIN),
@@ -71,11 +71,19 @@ CLAUSES = (
                 Kind.API,
                 {"*-false@1.x": Raises()},
                 Gist(
-                    ("`False` as an attr of `fluid.dygraph.BatchNorm`", "an error", "accepted"),
-                    ("`fluid.dygraph.BatchNorm` 的 attr 设为 `False`", "会报错", "可以使用"),
+                    (
+                        "`False` as `param_attr` or `bias_attr` of `fluid.dygraph.BatchNorm`",
+                        "an error",
+                        "accepted",
+                    ),
+                    (
+                        "`fluid.dygraph.BatchNorm` 的 `param_attr` 或 `bias_attr` 设为 `False`",
+                        "会报错",
+                        "可以使用",
+                    ),
                 ),
                 Text(
-                    "`fluid.dygraph.BatchNorm` raises for `False`.",
+                    "`fluid.dygraph.BatchNorm` raises an error for `False`.",
                     "`fluid.dygraph.BatchNorm` 不接受 `False`。",
                 ),
                 Text("Use `ParamAttr(learning_rate=0)`.", "请使用 `ParamAttr(learning_rate=0)`。"),
@@ -88,7 +96,10 @@ CLAUSES = (
                     ("`weight_attr=True`", "an error", "the same as `None`"),
                     ("`weight_attr=True`", "会报错", "与 `None` 等价"),
                 ),
-                Text("`True` as an attr raises.", "attr 设为 `True` 会报错。"),
+                Text(
+                    "`True` as `weight_attr` or `bias_attr` raises an error.",
+                    "`weight_attr` 或 `bias_attr` 设为 `True` 会报错。",
+                ),
                 Text("Pass `None`.", "请传入 `None`。"),
             ),
             Note(
@@ -100,7 +111,7 @@ CLAUSES = (
                     ("只冻结权重或只冻结偏置", "会报错", "不影响另一个"),
                 ),
                 Text(
-                    "`paddle.nn.BatchNorm` raises for `False`.",
+                    "`paddle.nn.BatchNorm` raises an error for `False`.",
                     "`paddle.nn.BatchNorm` 不接受 `False`。",
                 ),
                 Text("Leave the parameter out of the optimizer.", "请不要把该参数交给优化器。"),
@@ -114,7 +125,7 @@ CLAUSES = (
                     ("只冻结权重或只冻结偏置", "会报错", "不影响另一个"),
                 ),
                 Text(
-                    "With `stop_gradient` on one of the two, the backward pass raises.",
+                    "With `stop_gradient` on one of the two, the backward pass raises an error.",
                     "只对其中一个设置 `stop_gradient` 时，反向传播会报错。",
                 ),
                 Text("Leave the parameter out of the optimizer.", "请不要把该参数交给优化器。"),
@@ -131,7 +142,7 @@ CLAUSES = (
                     ("只冻结权重或只冻结偏置", "会报错", "不影响另一个"),
                 ),
                 Text(
-                    "With `False` or `learning_rate=0` on one of the two, the backward pass raises.",
+                    "With `False` or `learning_rate=0` on one of the two, the backward pass raises an error.",
                     "只对其中一个使用 `False` 或 `learning_rate=0` 时，反向传播会报错。",
                 ),
                 Text(
@@ -147,7 +158,7 @@ CLAUSES = (
                     Returns(weight=[1], bias=[0]),
                 ),
                 Gist(
-                    ("Freezing only the weight or only the bias", "a freeze of both", "allowed"),
+                    ("Freezing only the weight or only the bias", "both frozen", "allowed"),
                     ("只冻结权重或只冻结偏置", "两者都被冻结", "不影响另一个"),
                 ),
                 Text(
@@ -182,7 +193,7 @@ CLAUSES = (
                     "stop-gradient@*": Returns(weight=[1], bias=[0]),
                 },
                 Gist(
-                    ("Freezing only the weight or only the bias", "a freeze of both", "allowed"),
+                    ("Freezing only the weight or only the bias", "both frozen", "allowed"),
                     ("只冻结权重或只冻结偏置", "两者都被冻结", "不影响另一个"),
                 ),
                 Text(

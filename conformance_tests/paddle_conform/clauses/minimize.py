@@ -48,13 +48,13 @@ CLAUSES = (
                 Gist(
                     (
                         "A `GradientClipBy*` object given to `minimize`",
-                        "refused as not callable",
+                        "a “not callable” error",
                         "applied",
                     ),
                     ("向 `minimize` 传入 `GradientClipBy*` 对象", "因对象不可调用而报错", "会生效"),
                 ),
                 Text(
-                    "A `GradientClipBy*` object raises here: it serves static graphs only.",
+                    "A `GradientClipBy*` object raises an error here, because it works only in static graphs.",
                     "传入 `GradientClipBy*` 对象会报错，它只能用于静态图。",
                 ),
                 Text("Use `GradClipBy*`.", "请使用 `GradClipBy*`。"),
@@ -82,7 +82,7 @@ CLAUSES = (
         "optimizer.minimize-some",
         Text("`minimize` can update some of the parameters", "`minimize` 可以只更新部分参数"),
         Text(
-            "`minimize(loss, None, [a])` updates `a` alone, and so does naming the other in `no_grad_set`. The third argument is `parameter_list` in `fluid`, and `parameters` in `paddle.optimizer`.",
+            "`minimize(loss, None, [a])` updates only the parameter `a`. Listing the other parameters in `no_grad_set` does the same. The third argument is `parameter_list` in `fluid`, and `parameters` in `paddle.optimizer`.",
             "`minimize(loss, None, [a])` 只更新 `a`；把另一个参数放进 `no_grad_set` 效果相同。第三个参数在 `fluid` 中名为 `parameter_list`，在 `paddle.optimizer` 中名为 `parameters`。",
         ),
         [
@@ -114,7 +114,7 @@ CLAUSES = (
                 Kind.BUG,
                 dict.fromkeys(names, Returns(weights=[[-3], [-4]])),
                 Gist(
-                    (f"`minimize`'s `{keyword}` in dygraph mode", "ignored", "honoured"),
+                    (f"`minimize`'s `{keyword}` in dygraph mode", "ignored", "applied"),
                     (f"动态图下 `minimize` 的 `{keyword}`", "被忽略", "会生效"),
                 ),
                 Text(

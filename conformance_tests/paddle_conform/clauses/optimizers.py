@@ -128,11 +128,11 @@ CLAUSES = (
                     "accumulated@2.0": Returns(grads_accumulated=[[3.6], [4.8]]),
                 },
                 Gist(
-                    ("`.grad` after a step under the global norm", "clipped", "unclipped"),
+                    ("`.grad` after a step with global-norm clipping", "clipped", "unclipped"),
                     ("全局范数裁剪并更新之后的 `.grad`", "是裁剪后的值", "是裁剪前的值"),
                 ),
                 Text(
-                    "The global norm leaves `.grad` clipped, so the second pass gives 3.6 and 4.8.",
+                    "Clipping by the global norm overwrites `.grad`, so the second pass gives 3.6 and 4.8.",
                     "全局范数裁剪会改写 `.grad`，第二次反向传播后得到 3.6 和 4.8。",
                 ),
                 Text(
@@ -276,7 +276,7 @@ CLAUSES = (
             "`paddle.nn.utils.clip_grad_*` 遵循 PyTorch 的约定",
         ),
         Text(
-            "`clip_grad_norm_` came with 2.5, and `clip_grad_value_` with 2.6. Both work in place and ignore `need_clip`. `clip_grad_norm_` adds 1e-6 to the norm, returns the norm, and refuses `norm_type=3`. `clip_grad_value_` refuses a negative bound. They do not replace the classes number for number.",
+            "`clip_grad_norm_` came with 2.5, and `clip_grad_value_` with 2.6. Both work in place and ignore `need_clip`. `clip_grad_norm_` adds 1e-6 to the norm, returns the norm, and rejects `norm_type=3`. `clip_grad_value_` rejects a negative bound. So replacing a clipping class with one of them can change the results.",
             "`clip_grad_norm_` 从 2.5 起提供，`clip_grad_value_` 从 2.6 起提供。两者都原地修改梯度，并且忽略 `need_clip`。`clip_grad_norm_` 会给范数加上 1e-6，返回范数，不接受 `norm_type=3`；`clip_grad_value_` 不接受负的边界。用它们替换裁剪类，数值并不完全相同。",
         ),
         [

@@ -27,9 +27,11 @@ def _fit(
 CLAUSES = (
     Clause(
         "poutyne.counterparts",
-        Text("`ClipNorm` is the global norm", "`ClipNorm` 对应的是全局范数"),
         Text(
-            "Despite its name, `ClipNorm` answers to `ClipGradByGlobalNorm`: with limit 6.5, [3, 4] and [12] are both halved. It adds PyTorch's 1e-6 to the norm, so a norm of 5e-7 under a limit of 1e-6 is cut by a third, where Paddle leaves it. `ClipValue(parameters, c)` answers to `ClipGradByValue(c)`.",
+            "Poutyne's `ClipNorm` clips by the global norm", "Poutyne 的 `ClipNorm` 按全局范数裁剪"
+        ),
+        Text(
+            "Despite its name, `ClipNorm` corresponds to `ClipGradByGlobalNorm`: with limit 6.5, [3, 4] and [12] are both halved. It adds PyTorch's 1e-6 to the norm, so a norm of 5e-7 under a limit of 1e-6 is cut by a third, while Paddle leaves it unchanged. `ClipValue(parameters, c)` corresponds to `ClipGradByValue(c)`.",
             "虽然名字相近，`ClipNorm` 对应的却是 `ClipGradByGlobalNorm`：阈值为 6.5 时，[3, 4] 和 [12] 都减半。它和 PyTorch 一样会给范数加上 1e-6，因此阈值为 1e-6 时，范数 5e-7 的梯度会缩小三分之一，而 Paddle 不做改动。`ClipValue(parameters, c)` 对应 `ClipGradByValue(c)`。",
         ),
         [
@@ -41,7 +43,10 @@ CLAUSES = (
     ),
     Clause(
         "poutyne.accumulation",
-        Text("Accumulation shrinks the callbacks' limit", "梯度累积会使回调的阈值变小"),
+        Text(
+            "Gradient accumulation shrinks the limit of Poutyne's callbacks",
+            "梯度累积会使 Poutyne 回调的阈值变小",
+        ),
         Text(
             "With `batches_per_step` above 1, Poutyne runs the callbacks on the sum over examples, and divides by their number afterwards. With 8 examples to a step, a limit of 1 acts as 0.125. `attach_grad_clip` on the optimizer clips the mean, as Paddle does.",
             "`batches_per_step` 大于 1 时，Poutyne 先对各样本梯度之和调用回调，之后才除以样本数。每步 8 个样本时，阈值 1 的实际效果是 0.125。改为对优化器使用 `attach_grad_clip`，裁剪的就是平均梯度，与 Paddle 一致。",

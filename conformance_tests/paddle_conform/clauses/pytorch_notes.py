@@ -21,7 +21,7 @@ _ADDS_EPSILON = Text(
     "`clip_grad_norm_` adds 1e-6 to the norm.", "`clip_grad_norm_` 会给范数加上 1e-6。"
 )
 _UNBIASED = Text(
-    "The running variance is unbiased: the batch's counts n/(n-1) times as much.",
+    "The running variance is unbiased: the variance of a batch of n values is multiplied by n/(n-1).",
     "全局方差使用无偏估计，即 batch 的方差乘以 n/(n-1)。",
 )
 _EPSILON_GIST = Gist(
@@ -107,7 +107,11 @@ _NO_AFFINE_NOTE = _note(
     Kind.API,
     {"no-affine": Returns(weight=None, bias=None)},
     Gist(
-        ("A weight and bias that are switched off", "`None`", "frozen, and in the state"),
+        (
+            "A weight and bias that are switched off",
+            "`None`",
+            "frozen, but still in `state_dict()`",
+        ),
         ("被关闭的权重和偏置", "是 `None`", "被冻结但仍在 state_dict 中"),
     ),
     Text(
@@ -122,7 +126,7 @@ _NOTES = {
             Kind.SILENT,
             {"swapped@2.0": _grads(-1, -1, -1)},
             Gist(
-                ("Swapped bounds", "a fill with `max`", "an error"),
+                ("Swapped bounds", "every element set to `max`", "an error"),
                 ("上下界写反", "把梯度填成 `max`", "会报错"),
             ),
             Text(
@@ -164,11 +168,11 @@ _NOTES = {
                 "*-negative@2.0": _grads(-0.6, -0.8),
             },
             Gist(
-                ("A threshold that makes no sense", "accepted", "refused when built"),
-                ("无意义的阈值", "不做检查", "在构造时报错"),
+                ("An invalid threshold", "accepted", "rejected by the constructor"),
+                ("不合法的阈值", "不做检查", "在构造时报错"),
             ),
             Text(
-                "Nothing is refused. The gradients are filled with the bound, zeroed, reversed or made NaN.",
+                "No threshold is rejected. Depending on its value, the gradients are set to the bound, set to 0, reversed or made NaN.",
                 "不做任何检查，梯度会被填成边界值、清零、反向或变成 NaN。",
             ),
             _CHECK,
@@ -196,7 +200,7 @@ _NOTES = {
                 ("按范数裁剪极大或极小的梯度", "得到 0 或几乎为 0", "缩放到阈值"),
             ),
             Text(
-                "A huge gradient becomes 0. A tiny one is scaled by the limit over 1e-6, to almost nothing.",
+                "A huge gradient becomes 0. A tiny one is multiplied by the limit divided by 1e-6, which leaves almost nothing.",
                 "极大的梯度变为 0；极小的梯度被乘以“阈值 / 1e-6”，几乎消失。",
             ),
             _USE_CLIPS,
@@ -252,7 +256,7 @@ _NOTES = {
             Gist(
                 ("An epsilon of 0", "an error", "accepted"), ("epsilon 为 0", "会报错", "可以使用")
             ),
-            Text("In training, an `eps` of 0 raises.", "训练时 `eps` 为 0 会报错。"),
+            Text("In training, an `eps` of 0 raises an error.", "训练时 `eps` 为 0 会报错。"),
             Text("Use a small positive one.", "请使用很小的正数。"),
         ),
         _note(
@@ -313,7 +317,7 @@ _NOTES = {
             {"*@2.0": Raises()},
             Gist(("A sparse gradient", "an error", "clipped"), ("稀疏梯度", "会报错", "可以裁剪")),
             Text(
-                "The clipping functions raise for a sparse gradient.",
+                "The clipping functions raise an error for a sparse gradient.",
                 "裁剪函数遇到稀疏梯度会报错。",
             ),
             _USE_CLIPS,

@@ -108,7 +108,7 @@ CLAUSES = (
         "static.set-too-early-or-late",
         Text("When `set_gradient_clip` has no effect", "`set_gradient_clip` 不生效的情形"),
         Text(
-            "Before the network exists it does nothing, and says nothing. After `minimize`, or beside an optimizer's own `grad_clip`, it does nothing and warns. Moving such a call to the optimizer changes training.",
+            "Called before the network is built, it has no effect and gives no warning. Called after `minimize`, or when the optimizer has its own `grad_clip`, it has no effect and gives a warning. Moving such a call to the optimizer changes training.",
             "在组网之前调用，不生效也没有提示。在 `minimize` 之后调用，或优化器已设置 `grad_clip` 时，不生效但会给出警告。把这类调用迁移到优化器上会改变训练结果。",
         ),
         [
@@ -122,7 +122,11 @@ CLAUSES = (
                 Kind.API,
                 {"after-minimize@*": applied(3, 4, warned=False)},
                 Gist(
-                    ("`set_gradient_clip` after `minimize`", "passed over in silence", "warned of"),
+                    (
+                        "`set_gradient_clip` after `minimize`",
+                        "ignored with no warning",
+                        "ignored with a warning",
+                    ),
                     ("在 `minimize` 之后调用 `set_gradient_clip`", "没有提示", "给出警告"),
                 ),
                 Text(
@@ -136,9 +140,9 @@ CLAUSES = (
                 {"optimizer-wins@*": Raises("build", "TypeError")},
                 Gist(
                     (
-                        "`set_gradient_clip` beside an optimizer's `grad_clip`",
+                        "`set_gradient_clip` together with an optimizer's `grad_clip`",
                         "an error",
-                        "warned of",
+                        "ignored with a warning",
                     ),
                     ("同时使用 `set_gradient_clip` 和优化器的 `grad_clip`", "会报错", "给出警告"),
                 ),
@@ -151,9 +155,9 @@ CLAUSES = (
                 {"optimizer-wins@*": applied(2, 2, warned=False)},
                 Gist(
                     (
-                        "`set_gradient_clip` beside an optimizer's `grad_clip`",
-                        "passed over in silence",
-                        "warned of",
+                        "`set_gradient_clip` together with an optimizer's `grad_clip`",
+                        "ignored with no warning",
+                        "ignored with a warning",
                     ),
                     ("同时使用 `set_gradient_clip` 和优化器的 `grad_clip`", "没有提示", "给出警告"),
                 ),
@@ -204,7 +208,7 @@ CLAUSES = (
                 Gist(
                     (
                         "`set_gradient_clip` with a `param_list`",
-                        "decided for all by the last name",
+                        "overridden by the setting of the alphabetically last parameter",
                         "applied to that list",
                     ),
                     (
@@ -214,7 +218,7 @@ CLAUSES = (
                     ),
                 ),
                 Text(
-                    "The parameter whose name sorts last decides: all are clipped if it is listed, and none if it is not.",
+                    "Only the parameter whose name comes last in alphabetical order counts. If it is listed, all parameters are clipped; if not, none is.",
                     "结果由名字排在最后的参数决定：它在列表中则全部裁剪，否则都不裁剪。",
                 ),
                 DECIDE_FIRST,
@@ -237,7 +241,7 @@ CLAUSES = (
                     ),
                 ),
                 Text(
-                    "One parameter with no clip turns clipping off for all.",
+                    "If any parameter is missing from the list, no parameter is clipped.",
                     "只要有一个参数没有设置裁剪，所有参数都不会被裁剪。",
                 ),
                 DECIDE_FIRST,
@@ -250,7 +254,7 @@ CLAUSES = (
                 Gist(
                     (
                         "`set_gradient_clip` with several clips or groups",
-                        "decided for all by the last name",
+                        "overridden by the setting of the alphabetically last parameter",
                         "applied to each list",
                     ),
                     (
@@ -260,7 +264,7 @@ CLAUSES = (
                     ),
                 ),
                 Text(
-                    "With several clips or groups, that of the last name serves every parameter.",
+                    "With several clipping objects or groups, every parameter gets the one of the parameter whose name comes last in alphabetical order.",
                     "存在多个裁剪对象或多个组时，所有参数都使用名字排在最后的那个参数的设置。",
                 ),
                 DECIDE_FIRST,
@@ -284,11 +288,11 @@ CLAUSES = (
     Clause(
         "static.set-exempt",
         Text(
-            "`set_gradient_clip` should honour exemptions",
+            "`set_gradient_clip` should skip parameters that are excluded from clipping",
             "`set_gradient_clip` 本应跳过不裁剪的参数",
         ),
         Text(
-            "With gradients 3 and 4, and the second exempt, a global limit of 1 should give 1 and 4.",
+            "With gradients 3 and 4, and the second excluded from clipping, a global limit of 1 should give 1 and 4.",
             "梯度为 3 和 4 且第二个参数不裁剪时，全局范数阈值 1 本应得到 1 和 4。",
         ),
         [
@@ -301,12 +305,12 @@ CLAUSES = (
                 Kind.BUG,
                 {"function@*": applied(0.6, 0.8)},
                 Gist(
-                    ("A `need_clip` function under `set_gradient_clip`", "ignored", "honoured"),
+                    ("A `need_clip` function under `set_gradient_clip`", "ignored", "applied"),
                     ("`set_gradient_clip` 下的 `need_clip` 函数", "被忽略", "会生效"),
                 ),
                 Text("The `need_clip` function is ignored.", "`need_clip` 函数被忽略。"),
                 Text(
-                    "The optimizer's `grad_clip` honours it, so moving the clip there changes training.",
+                    "The optimizer's `grad_clip` does apply it, so moving the clip there changes training.",
                     "优化器的 `grad_clip` 会遵守它，因此迁移到优化器上会改变训练结果。",
                 ),
                 silent=True,
@@ -318,8 +322,8 @@ CLAUSES = (
                 Gist(
                     (
                         "`set_gradient_clip` with a `need_clip` flag",
-                        "a clip of every parameter",
-                        "a clip of the other parameters",
+                        "every parameter clipped",
+                        "only the other parameters clipped",
                     ),
                     (
                         "`set_gradient_clip` 遇到 `need_clip` 标志位",
@@ -329,7 +333,7 @@ CLAUSES = (
                 ),
                 Text("The `need_clip` flag is ignored.", "`need_clip` 标志位被忽略。"),
                 Text(
-                    "The optimizer's `grad_clip` honours it, so moving the clip there changes training.",
+                    "The optimizer's `grad_clip` does apply it, so moving the clip there changes training.",
                     "优化器的 `grad_clip` 会遵守它，因此迁移到优化器上会改变训练结果。",
                 ),
                 silent=True,
@@ -341,8 +345,8 @@ CLAUSES = (
                 Gist(
                     (
                         "`set_gradient_clip` with a `need_clip` flag",
-                        "no clip at all",
-                        "a clip of the other parameters",
+                        "nothing clipped",
+                        "only the other parameters clipped",
                     ),
                     (
                         "`set_gradient_clip` 遇到 `need_clip` 标志位",
@@ -362,7 +366,7 @@ CLAUSES = (
                     (
                         "`set_gradient_clip` with a `need_clip` flag",
                         "a `TypeError`",
-                        "a clip of the other parameters",
+                        "only the other parameters clipped",
                     ),
                     (
                         "`set_gradient_clip` 遇到 `need_clip` 标志位",
@@ -381,11 +385,14 @@ CLAUSES = (
                     (
                         "A `need_clip` function under `set_gradient_clip`",
                         "a `TypeError`",
-                        "honoured",
+                        "applied",
                     ),
                     ("`set_gradient_clip` 下的 `need_clip` 函数", "抛出 `TypeError`", "会生效"),
                 ),
-                Text("The clips have no `need_clip`.", "裁剪类没有 `need_clip` 参数。"),
+                Text(
+                    "The clipping classes have no `need_clip` argument.",
+                    "裁剪类没有 `need_clip` 参数。",
+                ),
                 Text("The function exists in 1.8 only.", "该函数参数只存在于 1.8。"),
             ),
         ],

@@ -40,8 +40,8 @@ CLAUSES = (
         "signature.clips",
         Text("The signatures of the clipping classes", "各裁剪类的签名"),
         Text(
-            "`GradClipBy*` is in 1.6 and 1.7. `GradientClipBy*` is in `paddle.fluid` up to 2.4. `ClipGradBy*` is in 2.0 and later. No release has both the first and the last.",
-            "`GradClipBy*` 只存在于 1.6 和 1.7；`GradientClipBy*` 位于 `paddle.fluid`，一直保留到 2.4；`ClipGradBy*` 从 2.0 开始提供。没有哪个版本同时包含第一代和第三代。",
+            "`GradClipBy*` is in 1.6 and 1.7. `GradientClipBy*` is in `paddle.fluid` up to 2.4. `ClipGradBy*` is in 2.0 and later. No release has both `GradClipBy*` and `ClipGradBy*`.",
+            "`GradClipBy*` 只存在于 1.6 和 1.7；`GradientClipBy*` 位于 `paddle.fluid`，一直保留到 2.4；`ClipGradBy*` 从 2.0 开始提供。没有哪个版本同时包含 `GradClipBy*` 和 `ClipGradBy*`。",
         ),
         [
             _clip_signature("1.7", "value", "min_value, max_value=None"),
@@ -124,7 +124,8 @@ CLAUSES = (
             ),
         ],
         between_generations=Text(
-            "The clipping classes take other arguments in each generation", "各代裁剪类的参数不同"
+            "`GradClipBy*`, `GradientClipBy*` and `ClipGradBy*` take different arguments",
+            "`GradClipBy*`、`GradientClipBy*` 和 `ClipGradBy*` 的参数各不相同",
         ),
     ),
     Clause(

@@ -15,10 +15,11 @@ EXEMPT = [{}, {"need_clip": False}]
 _BY_ATTR = {"gradient_clip": make_clip("1.8", "value")}
 _BY_NEW_ATTR = {"gradient_clip": make_clip("2.0", "value")}
 USE_OPTIMIZER = Text(
-    "Give the clip to the optimizer: `grad_clip=`.", "请通过 `grad_clip=` 把裁剪对象传给优化器。"
+    "Pass the clipping object to the optimizer as `grad_clip=`.",
+    "请通过 `grad_clip=` 把裁剪对象传给优化器。",
 )
 DECIDE_FIRST = Text(
-    "A partial clip never did what it says. Decide what you meant before you migrate it.",
+    "Clipping only some parameters this way never worked as written. Before you migrate, decide which ones should be clipped.",
     "只对部分参数设置裁剪从未按字面意思生效，迁移前请先确定本意。",
 )
 
@@ -30,7 +31,7 @@ CLAUSES = (
             "优化器的 `grad_clip` 在静态图中同样有效",
         ),
         Text(
-            "The numbers are those of dygraph mode, exemptions included. One thing differs: under the global norm, one NaN makes every gradient NaN.",
+            "The results are the same as in dygraph mode, also for parameters that are excluded from clipping. One thing differs: when clipping by the global norm, one NaN makes every gradient NaN.",
             "数值与动态图相同，不裁剪的参数也同样有效。唯一的区别是：使用全局范数时，一个 NaN 会使所有梯度都变成 NaN。",
         ),
         [
@@ -109,7 +110,7 @@ CLAUSES = (
                     "`ClipGradByValue` 抛出 `NotImplementedError`。",
                 ),
                 Text(
-                    "Use dygraph mode, or one of the two norms.",
+                    "Use dygraph mode, or clip by norm or by the global norm.",
                     "请改用动态图，或改用两种范数裁剪之一。",
                 ),
             ),
@@ -178,8 +179,8 @@ CLAUSES = (
                 Gist(
                     (
                         "`ParamAttr(gradient_clip=)` on some parameters",
-                        "decided for all by the last name",
-                        "applied to those",
+                        "overridden by the setting of the alphabetically last parameter",
+                        "applied to just those parameters",
                     ),
                     (
                         "只对部分参数设置 `ParamAttr(gradient_clip=)`",
@@ -188,7 +189,7 @@ CLAUSES = (
                     ),
                 ),
                 Text(
-                    "The parameter whose name sorts last decides for all.",
+                    "Every parameter gets the setting of the one whose name comes last in alphabetical order.",
                     "所有参数都跟随名字排在最后的那个参数的设置。",
                 ),
                 DECIDE_FIRST,

@@ -8,7 +8,10 @@ from .building import SYNC, batch_norm, call
 CLAUSES = (
     Clause(
         "sync-batch-norm.one-process",
-        Text("On one process it is batch norm", "单进程时等同于普通的批归一化"),
+        Text(
+            "In a single process, `SyncBatchNorm` is plain batch norm",
+            "单进程时等同于普通的批归一化",
+        ),
         Text(
             "Outputs, gradients and running statistics follow the batch-norm formulas, for 2-D to 5-D input. Paddle computes this layer on GPUs only.",
             "对 2 维到 5 维的输入，输出、梯度以及全局均值和方差都符合批归一化的公式。Paddle 只能在 GPU 上计算该层。",
@@ -49,7 +52,7 @@ CLAUSES = (
                     ("CPU 上的 `SyncBatchNorm`", "会报错", "可以计算"),
                 ),
                 Text(
-                    "The layer can be built, but its forward pass raises in both modes: there is no CPU kernel.",
+                    "The layer can be built, but its forward pass raises an error in training and in evaluation: there is no CPU kernel.",
                     "该层可以构造，但没有 CPU kernel，训练和评估模式下的前向计算都会报错。",
                 ),
                 Text("Convert a model only when it runs on GPUs.", "请只在使用 GPU 时才转换模型。"),
@@ -61,8 +64,8 @@ CLAUSES = (
         "sync-batch-norm.constructor",
         Text("The layer is built like `BatchNorm2D`", "构造方式与 `BatchNorm2D` 相同"),
         Text(
-            "`SyncBatchNorm(1, 1e-5, 0.9)` has momentum 1e-5 and epsilon 0.9. The weight starts as ones and the bias as zeros. The state always has both, even when their attrs are `False`.",
-            "`SyncBatchNorm(1, 1e-5, 0.9)` 的动量是 1e-5，epsilon 是 0.9。权重初始为 1，偏置初始为 0。即使两个 attr 都是 `False`，state_dict 中也始终包含它们。",
+            "`SyncBatchNorm(1, 1e-5, 0.9)` has momentum 1e-5 and epsilon 0.9. The weight starts as ones and the bias as zeros. `state_dict()` always has both, even when `weight_attr` and `bias_attr` are `False`.",
+            "`SyncBatchNorm(1, 1e-5, 0.9)` 的动量是 1e-5，epsilon 是 0.9。权重初始为 1，偏置初始为 0。即使 `weight_attr` 和 `bias_attr` 都是 `False`，state_dict 中也始终包含它们。",
         ),
         [
             batch_norm(

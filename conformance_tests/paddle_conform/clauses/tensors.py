@@ -19,7 +19,7 @@ CLAUSES = (
         "tensor.sparse",
         Text("Repeated rows of a sparse gradient are merged first", "稀疏梯度先合并重复的行"),
         Text(
-            "An embedding's rows 0, 0 and 2 with the values 1.5, 1.5 and 4 are the gradient [3, 0, 4], and that is what is clipped.",
+            "Suppose that an embedding's sparse gradient lists rows 0, 0 and 2, with the values 1.5, 1.5 and 4. These are first summed to [3, 0, 4], which is then clipped.",
             "Embedding 的第 0、0、2 行梯度分别为 1.5、1.5、4 时，先合并为 [3, 0, 4]，再进行裁剪。",
         ),
         [
@@ -33,8 +33,12 @@ CLAUSES = (
                 Kind.BUG,
                 {"*": Raises("input")},
                 Gist(
-                    ("A sparse gradient in dygraph mode", "impossible to make", "clipped"),
-                    ("动态图下的稀疏梯度", "无法产生", "可以裁剪"),
+                    (
+                        "A sparse gradient in dygraph mode",
+                        "an error even without clipping",
+                        "clipped",
+                    ),
+                    ("动态图下的稀疏梯度", "即使不裁剪也报错", "可以裁剪"),
                 ),
                 Text(
                     "In dygraph mode a sparse embedding fails even with no clip.",
@@ -47,10 +51,10 @@ CLAUSES = (
                 Kind.BUG,
                 {"norm@*": _RAISES},
                 Gist(
-                    ("A sparse gradient, by its own norm", "an error", "clipped"),
+                    ("A sparse gradient clipped by norm", "an error", "clipped"),
                     ("按 L2 范数裁剪稀疏梯度", "会报错", "可以裁剪"),
                 ),
-                Text("Clipping by norm raises.", "通过 L2 范数裁剪会报错。"),
+                Text("Clipping by norm raises an error.", "通过 L2 范数裁剪会报错。"),
                 _USE_DENSE,
             ),
             Note(
@@ -59,14 +63,14 @@ CLAUSES = (
                 {"norm@*": Crashes(or_raises=True, or_garbage=True)},
                 Gist(
                     (
-                        "A sparse gradient, by its own norm",
+                        "A sparse gradient clipped by norm",
                         "a crash, an error or garbage",
                         "clipped",
                     ),
                     ("按 L2 范数裁剪稀疏梯度", "会崩溃、报错或得到随机值", "可以裁剪"),
                 ),
                 Text(
-                    "Clipping by norm aborts the process, raises, or returns garbage; it varies between runs.",
+                    "Clipping by norm aborts the process, raises an error, or returns garbage; it varies between runs.",
                     "通过 L2 范数裁剪会使进程崩溃、报错或返回随机值，每次运行可能不同。",
                 ),
                 _USE_DENSE,
@@ -77,11 +81,15 @@ CLAUSES = (
                 Kind.BUG,
                 {"value@*": Crashes(or_raises=True, or_garbage=True)},
                 Gist(
-                    ("A sparse gradient, by value", "a crash, an error or garbage", "clipped"),
+                    (
+                        "A sparse gradient clipped by value",
+                        "a crash, an error or garbage",
+                        "clipped",
+                    ),
                     ("按范围值裁剪稀疏梯度", "会崩溃、报错或得到随机值", "可以裁剪"),
                 ),
                 Text(
-                    "Clipping by value aborts the process, raises, or returns garbage; it varies between runs.",
+                    "Clipping by value aborts the process, raises an error, or returns garbage; it varies between runs.",
                     "按范围值裁剪会使进程崩溃、报错或返回随机值，每次运行可能不同。",
                 ),
                 _USE_DENSE,
@@ -92,11 +100,11 @@ CLAUSES = (
                 Kind.BUG,
                 {"value@*": Crashes(or_raises=True)},
                 Gist(
-                    ("A sparse gradient, by value", "a crash or an error", "clipped"),
+                    ("A sparse gradient clipped by value", "a crash or an error", "clipped"),
                     ("按范围值裁剪稀疏梯度", "会崩溃或报错", "可以裁剪"),
                 ),
                 Text(
-                    "Clipping by value aborts the process or raises; which of the two can vary between runs.",
+                    "Clipping by value aborts the process or raises an error; which of the two can vary between runs.",
                     "按范围值裁剪会使进程崩溃或报错，具体是哪一种，每次运行可能不同。",
                 ),
                 _USE_DENSE,
@@ -124,11 +132,15 @@ CLAUSES = (
                 Kind.API,
                 {"global-0d@*": _RAISES},
                 Gist(
-                    ("A 0-d gradient under the global norm", "an error", "clipped, and still 0-d"),
+                    (
+                        "A 0-d gradient clipped by the global norm",
+                        "an error",
+                        "clipped, and still 0-d",
+                    ),
                     ("按全局范数裁剪 0 维梯度", "会报错", "仍为 0 维"),
                 ),
                 Text(
-                    "The global norm raises for a 0-d gradient.",
+                    "Clipping by the global norm raises an error for a 0-d gradient.",
                     "全局范数裁剪遇到 0 维梯度会报错。",
                 ),
                 Text("Give the parameter the shape [1].", "请把参数的形状设为 [1]。"),
@@ -139,14 +151,14 @@ CLAUSES = (
                 {"global-0d@*": Returns(grads=[[1]])},
                 Gist(
                     (
-                        "A 0-d gradient under the global norm",
+                        "A 0-d gradient clipped by the global norm",
                         "given the shape [1]",
                         "clipped, and still 0-d",
                     ),
                     ("按全局范数裁剪 0 维梯度", "形状变为 [1]", "仍为 0 维"),
                 ),
                 Text(
-                    "The global norm gives a 0-d gradient the shape [1].",
+                    "Clipping by the global norm gives a 0-d gradient the shape [1].",
                     "全局范数裁剪会把 0 维梯度的形状变成 [1]。",
                 ),
                 Text("Give the parameter the shape [1].", "请把参数的形状设为 [1]。"),
@@ -156,11 +168,11 @@ CLAUSES = (
                 Kind.API,
                 {"global-empty@*": _RAISES},
                 Gist(
-                    ("An empty gradient under the global norm", "an error", "allowed"),
+                    ("An empty gradient clipped by the global norm", "an error", "allowed"),
                     ("按全局范数裁剪空梯度", "会报错", "可以使用"),
                 ),
                 Text(
-                    "The global norm raises for an empty gradient.",
+                    "Clipping by the global norm raises an error for an empty gradient.",
                     "全局范数裁剪遇到空梯度会报错。",
                 ),
                 Text("Leave empty parameters out of the optimizer.", "请不要把空参数交给优化器。"),
@@ -229,7 +241,7 @@ CLAUSES = (
                 {"global-tiny@*": Returns(grads=[[3e-25, 4e-25]])},
                 Gist(
                     (
-                        "A tiny gradient under the global norm",
+                        "A tiny gradient clipped by the global norm",
                         "left unclipped",
                         "scaled to the limit",
                     ),

@@ -11,14 +11,14 @@ _CHECK = Text(
     "Check a threshold that comes from a configuration before you use it.",
     "阈值来自配置时，请先检查再使用。",
 )
-_NO_CLIP = Text("To turn clipping off, pass no clip.", "要关闭裁剪，请不要传入裁剪对象。")
+_NO_CLIP = Text("To turn clipping off, leave `grad_clip` out.", "要关闭裁剪，请不要传入裁剪对象。")
 
 CLAUSES = (
     Clause(
         "threshold.nonsense",
-        Text("A threshold that makes no sense is refused at once", "无意义的阈值在构造时即被拒绝"),
+        Text("The constructor rejects an invalid threshold", "阈值不合法时，构造函数即报错"),
         Text(
-            "The constructor raises for a NaN, a negative limit, a minimum above the maximum, and a zero given as the only bound or as a limit on each tensor's norm.",
+            "The constructor raises an error for NaN, for a negative limit, and for a minimum above the maximum. It also rejects 0 as the only bound, or as the limit on each tensor's norm.",
             "以下情况在构造时报错：阈值为 NaN 或负数；下界大于上界；唯一的边界为 0；单个 Tensor 的范数阈值为 0。",
         ),
         [
@@ -44,14 +44,14 @@ CLAUSES = (
                 {"bounds-*": Raises("apply"), "norm-*": Raises("apply")},
                 Gist(
                     (
-                        "A bad pair of bounds, or a bad limit for one tensor",
-                        "refused at the first step",
-                        "refused when built",
+                        "Invalid bounds, or an invalid limit on each tensor's norm",
+                        "rejected at the first step",
+                        "rejected by the constructor",
                     ),
                     ("不合法的上下界或单个 Tensor 的范数阈值", "到执行裁剪才报错", "在构造时报错"),
                 ),
                 Text(
-                    "Bad pairs of bounds, and bad limits for each tensor's norm, raise only when the clip is applied.",
+                    "Invalid bounds, and an invalid limit on each tensor's norm, raise an error only when clipping first runs.",
                     "上下界不合法或单个 Tensor 的范数阈值不合法时，要到执行裁剪才报错。",
                 ),
                 _CHECK,
@@ -63,8 +63,8 @@ CLAUSES = (
                 Gist(
                     (
                         "A negative global limit",
-                        "a reversal of every gradient",
-                        "refused when built",
+                        "accepted, with every gradient reversed",
+                        "rejected by the constructor",
                     ),
                     ("全局范数阈值为负数", "使所有梯度反向", "在构造时报错"),
                 ),
@@ -73,7 +73,7 @@ CLAUSES = (
                     "全局范数阈值为负数时，所有梯度的符号都会反转。",
                 ),
                 Text(
-                    "Never use -1 to mean no clipping; pass no clip.",
+                    "Do not use -1 to mean no clipping. Leave `grad_clip` out instead.",
                     "不要用 -1 表示“不裁剪”，不传裁剪对象即可。",
                 ),
                 silent=True,
@@ -84,9 +84,9 @@ CLAUSES = (
                 {"global-nan@*": _ZEROS},
                 Gist(
                     (
-                        "Gradients under a global limit of NaN",
-                        "zero",
-                        "never reached, as the limit is refused",
+                        "A global limit of NaN",
+                        "every gradient set to 0",
+                        "rejected by the constructor",
                     ),
                     ("全局范数阈值为 NaN 时", "梯度全部变为 0", "在构造时报错"),
                 ),
@@ -103,9 +103,9 @@ CLAUSES = (
                 {"global-nan@*": _NANS},
                 Gist(
                     (
-                        "Gradients under a global limit of NaN",
-                        "NaN",
-                        "never reached, as the limit is refused",
+                        "A global limit of NaN",
+                        "every gradient set to NaN",
+                        "rejected by the constructor",
                     ),
                     ("全局范数阈值为 NaN 时", "梯度全部变为 NaN", "在构造时报错"),
                 ),
@@ -133,7 +133,7 @@ CLAUSES = (
                 Kind.BUG,
                 {"norm@*": _NANS},
                 Gist(
-                    ("Gradients under an infinite limit on their own norm", "NaN", "unchanged"),
+                    ("Gradients clipped by norm with an infinite limit", "NaN", "unchanged"),
                     ("L2 范数阈值为无穷大时的梯度", "变为 NaN", "保持不变"),
                 ),
                 Text("Clipping by norm gives NaN.", "通过 L2 范数裁剪得到 NaN。"),
@@ -145,7 +145,7 @@ CLAUSES = (
                 Kind.BUG,
                 {"global@*": _ZEROS},
                 Gist(
-                    ("Gradients under an infinite global limit", "zero", "unchanged"),
+                    ("Gradients clipped with an infinite global limit", "zero", "unchanged"),
                     ("全局范数阈值为无穷大时的梯度", "变为 0", "保持不变"),
                 ),
                 Text("Clipping by the global norm gives zeros.", "通过全局范数裁剪得到全零。"),
@@ -157,7 +157,7 @@ CLAUSES = (
                 Kind.BUG,
                 {"global@*": _NANS},
                 Gist(
-                    ("Gradients under an infinite global limit", "NaN", "unchanged"),
+                    ("Gradients clipped with an infinite global limit", "NaN", "unchanged"),
                     ("全局范数阈值为无穷大时的梯度", "变为 NaN", "保持不变"),
                 ),
                 Text("Clipping by the global norm gives NaN.", "通过全局范数裁剪得到 NaN。"),

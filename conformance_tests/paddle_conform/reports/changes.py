@@ -11,7 +11,9 @@ from ..model import Kind, Note, Text
 from . import titles
 
 HEADINGS = {
-    Kind.SILENT: Text("Silent changes: other numbers, no error", "静默变化：数值不同，且不报错"),
+    Kind.SILENT: Text(
+        "Silent changes: different numbers, no error", "静默变化：数值不同，且不报错"
+    ),
     Kind.BUG: Text("Upstream bugs", "上游缺陷"),
     Kind.API: Text("Changes of API", "接口差异"),
 }

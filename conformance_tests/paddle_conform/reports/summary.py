@@ -18,7 +18,7 @@ _LEGEND = """\
 ran: how many of the clause's cases were run; the result is of those    ok: as the clause says
 no such API: the target lacks it    not asked: no case can be put to this target
 not run: needs a GPU or a missing package    known: listed as a known failure
-Noted differences:  silent: other numbers, no error    bug: upstream bug    api: other API"""
+Differences:  silent: different numbers, no error    bug: upstream bug    api: different API"""
 
 
 def table(

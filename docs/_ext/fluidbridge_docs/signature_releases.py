@@ -10,7 +10,8 @@ from paddle_conform.reports import spans
 
 from .recorded import recorded_verdicts
 
-_LABEL = Text("Signature in Paddle {}", "Paddle {}的签名")
+_LABEL = Text("Signature in Paddle {}", "Paddle {} 的签名")
+_OTHERS = Text("other releases differ", "其他版本有所不同")
 
 
 def label_signatures(app: Sphinx, doctree: nodes.document) -> None:
@@ -20,16 +21,20 @@ def label_signatures(app: Sphinx, doctree: nodes.document) -> None:
         if not name.startswith("paddle."):
             continue
         parameters = [part.astext() for part in signature.findall(addnodes.desc_parameter)]
-        releases = [
-            verdict.target
+        recorded = {
+            verdict.target: verdict.outcome["values"]["parameters"]
             for verdict in recorded_verdicts()
             if verdict.case.request["kind"] == "signature"
             and verdict.case.request["api"] == name
-            and verdict.outcome.get("values", {}).get("parameters") == parameters
-        ]
+            and verdict.ran
+        }
+        releases = [release for release, real in recorded.items() if real == parameters]
         if not releases:
             getLogger(__name__).warning("no release has this signature", location=signature)
             continue
-        span = spans.in_words(releases, closed=True)[language]
-        label = _LABEL[language].format(span + " " * (language == "zh"))
-        signature.insert(0, nodes.inline(label, label, classes=["signature-release"]))
+        words = _LABEL[language].format(spans.in_words(releases, closed=True)[language])
+        label = nodes.inline(words, words, classes=["signature-release"])
+        if len(releases) < len(recorded):
+            label += nodes.Text(" · ")
+            label += nodes.reference("", _OTHERS[language], refid="signature-by-release")
+        signature.insert(0, label)
