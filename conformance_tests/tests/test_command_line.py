@@ -134,7 +134,7 @@ def test_like_holds_an_adapter_to_one_release(cli, adapter, release, status):
 
 def test_fuzz_takes_adapters(cli):
     printed = cli("fuzz numpy_port:Adapter reference --cases 60", 0)
-    assert re.search(r"[1-9]\d agree, 0 disagree unexplained, \d+ could not", printed)
+    assert re.search(r"[1-9]\d agree, 0 disagree unexplained, \d+ do not apply", printed)
     assert "NEW: trial" in cli("fuzz ports:AddsEpsilon numpy_port:Adapter --cases 200", 1)
 
 
