@@ -5,6 +5,7 @@ import runpy
 from pathlib import Path
 
 import pytest
+import torch.distributed as dist
 
 from fluidbridge_docs import examples
 from paddle_conform import oracles
@@ -15,6 +16,15 @@ PAGE = (Path(__file__).parents[1] / "errors.en.md").read_text("utf-8")
 ENTRIES = re.findall(
     r"^### `+(.*?)`+\n\n```\{error-text\} (\w+)\n```\n\n.+\n\n```\{error-fix\} (\w+)", PAGE, re.M
 )
+
+
+def run_here(block):
+    """A process of its own would spend seconds on importing torch."""
+    try:
+        runpy.run_path(str(block.path))
+    finally:
+        if dist.is_initialized():
+            dist.destroy_process_group()
 
 
 def test_every_script_is_in_an_entry_that_has_a_fix():
@@ -31,7 +41,8 @@ def test_an_errors_heading_is_its_real_text(heading, name, fix):
     assert "/.cache/" not in block.recorded_output(target)
     varies = name == "sparse_by_value"
     if target == REFERENCE:
-        assert heading in block.run(target)
+        with pytest.raises(Exception, match=re.escape(heading)):
+            run_here(block)
     elif oracles.launcher(target).exists() and not varies:
         assert heading in block.run(target, forked.run)
 
@@ -44,7 +55,7 @@ def test_a_fix_prints_what_the_page_shows(block, target, capsys):
     shown = block.recorded_output(target)
     assert shown.strip()
     if target == REFERENCE:
-        runpy.run_path(str(block.path))
+        run_here(block)
         assert capsys.readouterr().out == shown
     elif oracles.launcher(target).exists():
         assert block.run(target, forked.run) == shown
