@@ -1,10 +1,16 @@
 """The Sphinx configuration of both languages. FLUIDBRIDGE_LANGUAGE picks one: en or zh."""
 
+import gc
 import os
 import sys
 from pathlib import Path
 
 sys.path[:0] = [str(Path(__file__).parent / folder) for folder in ("docs/_ext", "migration")]
+
+# The gallery's models are so small that further threads only wait for each other.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+# The pages' trees live to the end, and Python would search them for garbage over and over.
+gc.set_threshold(100_000, 20, 100)
 
 _this = os.environ.get("FLUIDBRIDGE_LANGUAGE", "en")
 _other = {"en": "zh", "zh": "en"}[_this]
@@ -63,10 +69,10 @@ html_theme_options = {
     "secondary_sidebar_items": ["page-toc"],
     "footer_start": ["independence"],
     "footer_end": [],
-    "header_links_before_dropdown": 6,
+    "header_links_before_dropdown": 7,
     "header_dropdown_text": {"en": "More", "zh": "更多"}[_this],
 }
 html_sidebars = {
     "**": ["sidebar-nav-bs"],
-    **{f"docs/{page}": [] for page in ("errors", "errata", "contributing")},
+    **{f"docs/{page}": [] for page in ("install", "errors", "errata", "contributing")},
 }
