@@ -17,6 +17,7 @@ _EVERYTHING = (
     "api_reference",
     "conformance_tests/paddle_conform",
     "docs/errors",
+    "docs/first_example",
     "reference_impl/paddle_ref",
 )
 _PAGES = (".md", ".rst", ".pyc")

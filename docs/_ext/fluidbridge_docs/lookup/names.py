@@ -59,7 +59,7 @@ class Name:
 
     @property
     def summary(self) -> Text | None:
-        found = _summaries().get(self.name.removeprefix("fluid."))
+        found = summaries().get(self.name.removeprefix("fluid."))
         return Text(*found) if found else None
 
     @property
@@ -75,7 +75,7 @@ class Name:
 
 
 @cache
-def _summaries() -> dict[str, list[str]]:
+def summaries() -> dict[str, list[str]]:
     return tomllib.loads(SUMMARIES.read_text("utf-8"))
 
 

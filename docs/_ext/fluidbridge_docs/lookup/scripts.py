@@ -2,6 +2,7 @@
 
 import ast
 import re
+import textwrap
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -36,13 +37,27 @@ def rates(schedule):
             schedule.epoch()
         elif hasattr(schedule, "last_epoch"):
             schedule.step()
-    return np.array(found)""",
+    return np.array(found, "float64")""",
 }
-_SHOW = """\
+_OF_DYGRAPH = """\
 def computed(value):
     if isinstance(value, (list, tuple)):
         return [computed(item) for item in value]
-    return {compute} if hasattr(value, "stop_gradient") else value"""
+    return value.numpy() if hasattr(value, "stop_gradient") else value"""
+_OF_STATIC = """\
+def flat(value):
+    is_nested = isinstance(value, (list, tuple))
+    return [leaf for item in value for leaf in flat(item)] if is_nested else [value]
+
+
+def computed(result):
+    tensors = [item for item in flat(result) if hasattr(item, "stop_gradient")]
+    if not tensors:
+        return result
+    executor = {static}.Executor({top}.CPUPlace())
+    executor.run({static}.default_startup_program())
+    arrays = iter(executor.run(feed=feed, fetch_list=tensors))
+    return [next(arrays) if hasattr(item, "stop_gradient") else item for item in flat(result)]"""
 _FLUID = {
     "top": "fluid",
     "static": "fluid",
@@ -81,8 +96,9 @@ def parts(text: str, example: str) -> Parts:
         name = getattr(statement, "name", "")
         if name in helpers.homes() and not re.search(rf"(def|class) {name}\b", example):
             found.helpers[name] = code
-        elif isinstance(statement, ast.Import) and code not in example:
+        elif isinstance(statement, ast.Import):
             found.imports.append(code)
+            found.body.extend([code] * (code in example))
         else:
             (found.set_up if code in _SET_UP and code not in example else found.body).append(code)
     return found
@@ -129,19 +145,16 @@ def script(code: Parts, arrays: dict[str, Any], release: str, is_static: bool) -
     body = "\n".join(code.body)
     wanted = tools(body)
     wanted += ["values"] * ("weights" in wanted)
-    defined = [text.format(**words) for name, text in _TOOLS.items() if name in wanted]
-    set_up, ending = list(code.set_up), ["print(computed(result))"]
-    if is_static:
-        defined.append(_SHOW.format(compute="runner.run(feed=feed, fetch_list=[value])[0]"))
-        ending[:0] = [
-            "runner = {static}.Executor({top}.CPUPlace())".format(**words),
-            "runner.run({static}.default_startup_program())".format(**words),
-        ]
-        set_up += [_SET_UP[1]] * (words is _PADDLE and _SET_UP[1] not in set_up)
-    else:
-        defined.append(_SHOW.format(compute="value.numpy()"))
-        set_up += ["fluid.enable_dygraph(fluid.CPUPlace())"] * (words is _FLUID)
-    imports = dict.fromkeys([*code.imports, "import numpy as np", "import paddle"])
-    steps = (set_up, _inputs(arrays, words, is_static), [body], ending)
+    defined = [text for name, text in _TOOLS.items() if name in wanted]
+    defined.append(_OF_STATIC if is_static else _OF_DYGRAPH)
+    set_up = dict.fromkeys([*code.set_up, *[_SET_UP[1]] * (is_static and words is _PADDLE)])
+    start = _inputs(arrays, words, is_static)
+    if re.search(r"grad|backward", body):
+        start += [f"{n}.stop_gradient = False" for n, a in arrays.items() if a.dtype.kind == "f"]
+    steps = (set_up, start, [body, "print(computed(result))"])
     program = "\n\n".join("\n".join(lines) for lines in steps if lines)
-    return "\n\n\n".join(["\n".join(imports), *code.helpers.values(), *defined, program]) + "\n"
+    if words is _FLUID and not is_static:
+        program = f"with fluid.dygraph.guard(fluid.CPUPlace()):\n{textwrap.indent(program, '    ')}"
+    imports = "\n".join(sorted({*code.imports, "import numpy as np", "import paddle"}))
+    functions = (text.format(**words) for text in defined)
+    return "\n\n\n".join([imports, *code.helpers.values(), *functions, program]) + "\n"
