@@ -2,7 +2,9 @@
 document.addEventListener("DOMContentLoaded", () => {
   const [PAGE_SIZE, EXCERPT] = [15, 220];
   const form = document.querySelector(".bd-search-container form");
-  const [list, status, more] = ["results", "status", "more"].map((id) => document.getElementById(`search-${id}`));
+  const [list, status, more] = ["results", "status", "more"].map((name) =>
+    document.getElementById(`search-${name}`),
+  );
   let rank;
 
   function element(tag, ...children) {
@@ -14,17 +16,19 @@ document.addEventListener("DOMContentLoaded", () => {
   // Marks hold only letters, digits, underscores and dots.
   function excerpt(text, marks) {
     const longestFirst = [...marks].sort((a, b) => b.length - a.length);
-    const pattern = new RegExp(`(${longestFirst.join("|").replaceAll(".", "\\.") || "$^"})`, "i");
+    const pattern = new RegExp(`(${longestFirst.join("|").replaceAll(".", "\\.") || "(?!)"})`, "i");
     const hit = text.length > EXCERPT ? text.search(pattern) : 0;
     const start = hit > EXCERPT / 2 ? hit - 40 : 0;
-    const shown = (start ? "… " : "") + text.slice(start, start + EXCERPT) + (text.length > start + EXCERPT ? " …" : "");
+    const end = start + EXCERPT;
+    const shown = (start ? "… " : "") + text.slice(start, end) + (text.length > end ? " …" : "");
     return shown.split(pattern).map((part, i) => (i % 2 ? element("mark", part) : part));
   }
 
   function result(entry, marks) {
     const link = element("a", entry.title);
     link.href = entry.address;
-    return element("li", link, " ", element("small", entry.within), element("p", ...excerpt(entry.text, marks)));
+    const text = element("p", ...excerpt(entry.text, marks));
+    return element("li", link, " ", element("small", entry.within), text);
   }
 
   function show() {

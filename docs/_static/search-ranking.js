@@ -2,23 +2,29 @@
 // and code into terms, and puts first an error or a name that the query quotes.
 function makeRanking({ entries, synonyms, filler }) {
   const HAN = /\p{Script=Han}/u;
-  const RUNS = /\p{Script=Han}+|\d+\.[\dx]+|[A-Za-z_\d]+/gu;
-  const anyOf = (phrases) => {
+  const RUNS = /\p{Script=Han}+|\d+\.[\dx]+|\w+/gu;
+  const FRAMES = /Traceback \(most recent call last\)|File "[^"]*", line \d+(, in \S+)?/g;
+  const PATH = /[^\s/\\]*(?:[/\\][^\s/\\]+){2,}/g;
+  const ERROR = /\b\w*(?:Error|Exception|NotMet)(?=:)/g;
+  const BOOSTS = { title: 2, words: 3, within: 0.5, text: 1 };
+  const LONGEST_QUERY = 4000;
+
+  function anyOf(phrases) {
     const sorted = [...phrases].sort((a, b) => b.length - a.length);
     const escaped = sorted.map((phrase) => phrase.replace(/[.*+?()]/g, "\\$&"));
     const [han, latin] = [true, false].map((is) => escaped.filter((p) => HAN.test(p) === is));
     return new RegExp(`${han.join("|")}|\\b(?:${latin.join("|")})\\b`, "gi");
-  };
+  }
   const meanings = new Map(
-    synonyms.flatMap((group, n) => group.split(", ").map((phrase) => [phrase, `~${n}`])),
+    synonyms.flatMap((line, n) => line.split(", ").map((phrase) => [phrase, `~${n}`])),
   );
-  const SYNONYM = anyOf(meanings.keys());
-  const FILLER = anyOf(filler.split(/,\s+/));
+  const [SYNONYM, FILLER] = [meanings.keys(), filler.split(/,\s+/)].map(anyOf);
 
+  // A list of the word's stem, or an empty one for a word such as "the".
   const stems = new Map();
   function stem(word) {
     if (!stems.has(word)) {
-      const token = lunr.stopWordFilter(new lunr.Token(word));
+      const token = lunr.stopWordFilter(new lunr.Token(word.toLowerCase()));
       stems.set(word, token ? [lunr.stemmer(token).toString()] : []);
     }
     return stems.get(word);
@@ -28,18 +34,17 @@ function makeRanking({ entries, synonyms, filler }) {
   function termsOfRun(run) {
     if (HAN.test(run)) return [...run].slice(1).map((second, i) => run[i] + second);
     const words = run.split(/_|(?<=[a-z])(?=[A-Z])/).filter(Boolean);
-    const whole = words.length > 1 ? [run] : [];
-    return [...whole, ...words].flatMap((word) => stem(word.toLowerCase()));
+    return [...(words[0] === run ? [] : [run]), ...words].flatMap(stem);
   }
 
+  const runs = (text) => text.replace(FILLER, " ").match(RUNS) ?? [];
   function terms(text = "") {
     const meant = (text.match(SYNONYM) ?? []).map((phrase) => meanings.get(phrase.toLowerCase()));
-    return [...(text.replace(FILLER, " ").match(RUNS) ?? []).flatMap(termsOfRun), ...meant];
+    return [...runs(text).flatMap(termsOfRun), ...meant];
   }
 
-  const FIELDS = { title: 2, words: 3, within: 0.5, text: 1 };
   const documents = entries.map((entry) =>
-    Object.fromEntries(Object.keys(FIELDS).map((field) => [field, terms(entry[field])])),
+    Object.fromEntries(Object.keys(BOOSTS).map((field) => [field, terms(entry[field])])),
   );
   const known = new Set(documents.flatMap((fields) => Object.values(fields).flat()));
 
@@ -47,12 +52,12 @@ function makeRanking({ entries, synonyms, filler }) {
   function indexOf(isNeeded) {
     const builder = new lunr.Builder();
     builder.b(0.3);
-    for (const [field, boost] of Object.entries(FIELDS)) {
+    for (const [field, boost] of Object.entries(BOOSTS)) {
       builder.field(field, { boost, extractor: ({ id }) => documents[id][field].filter(isNeeded) });
     }
     documents.forEach((fields, id) => {
       builder.add({ id }, { boost: entries[id].weight });
-      for (const field of Object.keys(FIELDS)) {
+      for (const field of Object.keys(BOOSTS)) {
         // A long list of readers' words is no weaker a match than a short one.
         const length = field === "words" ? 1 : fields[field].length;
         builder.fieldLengths[new lunr.FieldRef(id, field)] = length;
@@ -61,19 +66,21 @@ function makeRanking({ entries, synonyms, filler }) {
     return builder.build();
   }
 
-  // In a traceback the last error says what went wrong, and the frames only say where.
+  const bestFirst = (pairs) => pairs.sort((a, b) => b[1] - a[1]).map(([entry]) => entry);
+
+  // In a traceback the last error says what went wrong, and the lines before it only say where.
   function split(query) {
-    const text = query.replace(/Traceback \(most recent call last\):?|File "[^"]*", line \d+(, in \S+)?|\S*[/\\]\S+[/\\]\S+/g, " ");
-    const last = [...text.matchAll(/\b\w*(Error|Exception|NotMet)\b(?=:)/g)].at(-1);
-    return last ? [text.slice(last.index), text.slice(0, last.index)] : [text, ""];
+    const text = query.replace(FRAMES, " ").replace(PATH, " ");
+    const start = [...text.matchAll(ERROR)].at(-1)?.index;
+    return { main: text.slice(start), before: text.slice(0, start ?? 0), isError: start >= 0 };
   }
 
-  function scored(main, frames) {
-    const [wanted, around] = [main, frames].map((text) => new Set(terms(text)));
+  function scored(main, before) {
+    const [wanted, around] = [main, before].map((text) => new Set(terms(text)));
     if (!wanted.size && !around.size) return [];
     const misspelt = [...wanted].filter((term) => !known.has(term) && /^[a-z]\w{3,30}$/.test(term));
     const starts = new Set(misspelt.map((term) => term.slice(0, 2)));
-    const index = indexOf((term) => wanted.has(term) || around.has(term) || starts.has(term.slice(0, 2)));
+    const index = indexOf((t) => wanted.has(t) || around.has(t) || starts.has(t.slice(0, 2)));
     const found = index.query((query) => {
       for (const term of wanted) query.term(term);
       for (const term of around) query.term(term, { boost: 0.15 });
@@ -82,47 +89,54 @@ function makeRanking({ entries, synonyms, filler }) {
         if (term.length > 4) query.term(term, { boost: 0.5, editDistance: 1 });
       }
     });
-    // An entry loses by each word of the query that it lacks, and by a rare word most.
-    const rarity = (term) => (known.has(term) ? lunr.idf(index.invertedIndex[term], entries.length) : 0);
-    const rarities = new Map([...wanted].map((term) => [term, rarity(term) ** 2]));
-    return found.map(({ ref, score, matchData }) => {
-      const covered = Object.keys(matchData.metadata).reduce((sum, term) => sum + (rarities.get(term) ?? 5), 0);
-      return { entry: entries[ref], score: score * covered };
-    }).sort((a, b) => b.score - a.score).map(({ entry }) => entry);
+    // An entry gains by each word of the query that it has, and by a rare word most.
+    const rarity = (term) => lunr.idf(index.invertedIndex[term], entries.length) ** 2;
+    const gains = new Map([...wanted].filter((t) => known.has(t)).map((t) => [t, rarity(t)]));
+    const gain = (matched) => matched.reduce((sum, term) => sum + (gains.get(term) ?? 5), 0);
+    return bestFirst(
+      found.map((hit) => [entries[hit.ref], hit.score * gain(Object.keys(hit.matchData.metadata))]),
+    );
   }
 
-  const bare = (text) => ` ${text.toLowerCase().match(/[a-z\d_]+|\p{Script=Han}/gu)?.join(" ")} `;
+  // The headings of the error index that the query holds word for word.
   function quotedErrors(main) {
-    const quoted = bare(main);
+    const words = (text) => text.toLowerCase().match(/[a-z\d]+|\p{Script=Han}/gu) ?? [];
+    const quoted = ` ${words(main).join(" ")} `;
     const errors = entries.filter((entry) => entry.address.startsWith("docs/errors.html#"));
-    return errors
-      .filter((entry) => bare(entry.title).split(" ").length > 4 && quoted.includes(bare(entry.title)))
-      .sort((a, b) => b.title.length - a.title.length);
+    const fits = (title) => title.length > 2 && quoted.includes(` ${title.join(" ")} `);
+    return bestFirst(errors.filter((e) => fits(words(e.title))).map((e) => [e, e.title.length]));
   }
 
-  // A plain word, such as "load", is taken for a name only if the query has nothing else.
-  function namedIn(text) {
-    const words = text.replace(FILLER, " ").match(/['"`]?[A-Za-z_][\w.-]*\w|\p{Script=Han}{2,}/gu) ?? [];
-    const own = words.filter((word) => !/^(paddle|fluid)$/i.test(word) && stem(word.toLowerCase()).length);
-    const paths = own.filter((word) => own.length === 1 || /['"`._-]|[a-z][A-Z]|[A-Za-z]\d/.test(word));
+  // The entries whose name ends as one of these paths does. More parts in common is better.
+  function named(paths, text) {
     const context = new Set(text.split(/\W+/));
-    const fit = (name, last) => {
-      const parts = name.split(".");
-      if (parts.at(-1).toLowerCase() !== last.toLowerCase()) return 0;
-      return 1 + parts.filter((part) => context.has(part)).length - parts.length / 10;
-    };
-    return paths.flatMap((path) => {
-      const last = path.split(/['"`.]/).at(-1);
-      const fits = entries.map((entry) => [entry, Math.max(0, ...(entry.names ?? []).map((name) => fit(name, last)))]);
-      return fits.filter(([, value]) => value).map(([entry, value]) => [entry, value + entry.weight]);
-    }).sort((a, b) => b[1] - a[1]).slice(0, own.length === 1 ? 3 : 2).map(([entry]) => entry);
+    const ends = new Set(paths.map((path) => path.match(/[\w-]+/g).at(-1).toLowerCase()));
+    const fit = (parts) => parts.filter((part) => context.has(part)).length - parts.length / 10;
+    const fits = entries.flatMap((entry) =>
+      (entry.names ?? [])
+        .map((name) => name.split("."))
+        .filter((parts) => ends.has(parts.at(-1).toLowerCase()))
+        .map((parts) => [entry, fit(parts) + entry.weight]),
+    );
+    return [...new Set(bestFirst(fits))];
   }
 
-  // A page's third and later sections wait until every other page has had its turn.
+  // A plain word, such as "load", is surely a name only if the query has nothing else.
+  function namesIn(text) {
+    const all = text.replace(FILLER, " ").match(/['"`]?[A-Za-z_][\w.-]*\w\(?|\p{Script=Han}{2,}/gu);
+    const words = (all ?? []).filter((w) => !/^(paddle|fluid)$/i.test(w) && stem(w).length);
+    const latin = words.filter((word) => !HAN.test(word));
+    const code = latin.filter((w) => /['"`._(-]|[a-z][A-Z]|[A-Za-z]\d/.test(w));
+    return {
+      sure: words.length === 1 ? named(latin, text).slice(0, 3) : named(code, text).slice(0, 2),
+      possible: latin.length === 1 ? named(latin, text).slice(0, 1) : [],
+    };
+  }
+
+  // A page's further sections wait until every other page has had its turn.
   function varied(ranked) {
-    const counts = new Map();
-    const [early, late] = [[], []];
-    for (const entry of ranked) {
+    const [counts, early, late] = [new Map(), [], []];
+    for (const entry of new Set(ranked.filter(Boolean))) {
       const page = entry.address.split("#")[0];
       counts.set(page, (counts.get(page) ?? 0) + 1);
       (counts.get(page) > (page.includes("/rules/") ? 1 : 2) ? late : early).push(entry);
@@ -131,14 +145,15 @@ function makeRanking({ entries, synonyms, filler }) {
   }
 
   return (query) => {
-    const [main, frames] = split(query.normalize("NFKC"));
-    const [best, ...others] = scored(main, frames);
-    const named = namedIn(main);
-    // For an error that has no entry of its own, the closest text comes before the names in it.
-    const isError = /Error\b|Exception\b/.test(main);
-    const first = [...quotedErrors(main), ...(isError ? [named[0], best] : []), ...named, best];
-    const found = varied(new Set([...first, ...others].filter(Boolean)));
-    const marks = (main.replace(FILLER, " ").match(RUNS) ?? []).flatMap((run) => (HAN.test(run) ? termsOfRun(run) : stem(run.toLowerCase()).length && run.length > 1 ? [run] : []));
-    return { found, marks };
+    const { main, before, isError } = split(query.slice(-LONGEST_QUERY).normalize("NFKC"));
+    const [best, second, ...others] = scored(main, before);
+    const { sure, possible } = namesIn(main);
+    // An error can hold several names, which must not crowd out the closest text.
+    const first = [...quotedErrors(main), ...(isError ? [sure[0], best] : []), ...sure];
+    const isWord = (run) => run.length > 1 && stem(run).length;
+    return {
+      found: varied([...first, best, second, ...possible, ...others]),
+      marks: runs(main).flatMap((run) => (HAN.test(run) ? termsOfRun(run) : [run].filter(isWord))),
+    };
   };
 }

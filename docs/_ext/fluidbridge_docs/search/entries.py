@@ -15,10 +15,11 @@ from proof import PROOF
 from ..lookup import messages, names
 from ..remembered import remembered
 
-_LISTS_OF_LINKS = {"by-release", "name-index", "rule-index", "toctree-wrapper"}
+_LISTS_OF_LINKS = {"by-release", "name-index", "rule-index", "sphx-glr-footer", "toctree-wrapper"}
 _LONGEST_LISTING = 600
 # These mention everything, and answer few of the questions that readers come with.
 _LOW_PAGES = {"docs/contributing": 0.4, "docs/adapters": 0.8, "migration/results": 0.7}
+_KEYWORDS = Text("(old arguments: {})", "（原来的参数：{}）")
 _RULE, _NAME = Text("Rule", "规则"), Text("Name", "接口")
 
 
@@ -85,6 +86,8 @@ def of_page(page: str, doctree: nodes.document) -> list[Entry]:
                 weight=weight,
             )
         )
+        if isinstance(part, addnodes.desc):
+            found[-1]["names"] = [str(_anchor(part))]
     return found
 
 
@@ -121,6 +124,9 @@ def of_names(env: BuildEnvironment, language: str) -> Iterator[Entry]:
         successors = [s for example in examples.get(name.name, ()) for s in example.successors]
         new = ", ".join(dict.fromkeys(filter(None, [*successors, name.successor])))
         texts = [name.summary[language] if name.summary else "", f"→ {new}" if new else ""]
+        # An error often quotes an old keyword.
+        if keywords := [key for key in (name.row.defaults if name.row else ()) if "_" in key]:
+            texts.append(_KEYWORDS[language].format(", ".join(keywords)))
         if name.advice and name.advice != names.UNKNOWN:
             texts.append(messages.shown(name.advice, name=name.name).text[language])
         yield Entry(
