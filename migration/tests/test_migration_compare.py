@@ -9,13 +9,13 @@ import pytest
 
 from paddle_conform.oracles import launcher
 from paddle_migrate.compare import plot, report
+from paddle_migrate.compare.inquiry import Inquiry
 from paddle_migrate.compare.interpreters import interpreter
-from paddle_migrate.compare.pairing import pair
-from paddle_migrate.compare.runs import Script, Settings, observe
-from paddle_migrate.compare.verdict import judge
+from paddle_migrate.compare.records import Script
+from paddle_migrate.compare.runs import Runner, Settings
+from paddle_migrate.compare.verdict import Judge
 
 SCRIPTS = Path(__file__).parent / "compare_scripts"
-SETTINGS = Settings(steps=3, timeout=120, arguments=(), chdir=False)
 # In the scripts, the rate times the clip's threshold.
 CLIPPED_UPDATE = 0.5 * 0.05
 
@@ -56,27 +56,26 @@ def ids(messages):
 @pytest.fixture(scope="module")
 def against(tmp_path_factory):
     """Compares on 3.3.1 with one old run for each set of changes, since a run takes seconds."""
-    olds = {}
+    inquiries = {}
 
     def script(side, name, changes):
         words = interpreter(python("3.3.1", changes), side)
         return Script(side, str(SCRIPTS / f"paddle_{name}.py"), words)
 
     def run(name, changes, old_changes=""):
-        if old_changes not in olds:
-            folder = tmp_path_factory.mktemp("weights")
-            old = observe(script("old", "dygraph", old_changes), SETTINGS, folder)
-            olds[old_changes] = folder, old
-        folder, old = olds[old_changes]
-        new = observe(script("new", name, f"other-weights,{changes}"), SETTINGS, folder, old)
-        return judge(old, new, pair(old, new), 1e-4, SETTINGS.steps)
+        if old_changes not in inquiries:
+            runner = Runner(Settings(steps=3), tmp_path_factory.mktemp("weights"))
+            old = runner.lead(script("old", "dygraph", old_changes))
+            inquiries[old_changes] = Inquiry(runner, Judge(1e-4, 3), old)
+        return inquiries[old_changes].compare(script("new", name, f"other-weights,{changes}"))
 
     return run
 
 
 def test_numbers_that_can_be_checked_by_hand(compare):
     both = "two_players 3.3.1"
-    result = compare(both, both, "--steps", 9, "--plot", "p.png", "--", "--threshold", 4)
+    options = "--steps", 9, "--plot", "p.png", "--scale-clip", 0.01
+    result = compare(both, both, *options, "--", "--threshold", 400)
     assert (result["format"], result["verdict"], result["first_step"]) == (1, "agree", None)
     for side in ("old", "new"):
         # a has norm 5, then 3. b has norm 10, and each of its steps leaves a quarter.
@@ -85,22 +84,17 @@ def test_numbers_that_can_be_checked_by_hand(compare):
         assert column(result, side, "gradient_after_clip") == pytest.approx([4, 10, 3, 2.5])
         assert column(result, side, "update") == pytest.approx([2, 7.5, 1.5, 1.875])
         assert column(result, side, "clip_bit") == [True, False, False, False]
-    assert ids(result["notes"]) == ["short"]
+    assert ids(result["notes"]) == ["short", "no-evaluation", "scaled"]
     assert Path("p.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_weights_are_handed_over_despite_another_order_and_a_checkpoint(compare):
     changes = "other-weights,reordered,checkpoint,swallow,minimize,by-hand"
-    result = compare("paddle_dygraph 3.3.1", f"paddle_dygraph 3.3.1 {changes}")
+    result = compare("paddle_dygraph 3.3.1", f"paddle_dygraph 3.3.1 {changes}", "--ignore", "start")
     assert (result["verdict"], result["new"]["unmatched"]) == ("agree", [])
     assert column(result, "new", "loss") == pytest.approx(column(result, "old", "loss"))
     assert column(result, "new", "update") == pytest.approx([CLIPPED_UPDATE] * 3, rel=1e-4)
-    assert (result["new"]["clip"], ids(result["notes"])) == ("by-hand", ["shuffle"])
-
-
-def test_the_steps_of_adamw_are_seen(against):
-    found = against("dygraph", "decoupled")
-    assert (found.verdict, found.new.bites) == ("part", [1, 2, 3])
+    assert (result["new"]["clip"], ids(result["notes"])) == ("by-hand", ["ignored", "shuffle"])
 
 
 @pytest.mark.parametrize(
@@ -113,43 +107,34 @@ def test_the_steps_of_adamw_are_seen(against):
 )
 def test_a_right_migration_agrees(against, name, changes, old_changes, clip):
     found = against(name, changes, old_changes)
-    assert (found.verdict, found.new.clip, found.new.bites) == ("agree", clip, [1, 2, 3])
-    assert (found.new.steps[0].mode, len(found.pairing.pairs)) == (name, 12)
+    assert (found.verdict, found.new.clip, found.new.clipped_steps) == ("agree", clip, [1, 2, 3])
+    assert (found.new.mode, len(found.pairing.pairs)) == (name, 12)
 
 
 @pytest.mark.parametrize(
     ("name", "changes", "old_changes", "reasons", "clip"),
     [
-        ("dygraph", "lost-clip", "", ["update", "clip"], "none"),
-        ("dygraph", "loose", "", ["update", "clip"], "idle"),
-        ("static", "dead", "", ["update", "clip"], "dead"),
-        ("dygraph", "swapped", "by-value", ["update", "clip"], "bit"),
-        ("dygraph", "double-softmax", "", ["loss", "update"], "bit"),
-        ("dygraph", "momentum", "", ["statistics"], "bit"),
+        ("dygraph", "lost-clip", "", ["clip", "update", "clip-setting"], "none"),
+        ("dygraph", "loose", "", ["clip", "update", "clip-setting"], "idle"),
+        ("static", "dead", "", ["clip", "update", "clip-setting"], "dead"),
+        ("dygraph", "swapped", "by-value", ["clip", "update", "clip-setting"], "bit"),
+        ("static", "dropout", "", ["dropout-rates"], "bit"),
     ],
 )
 def test_a_planted_fault_is_caught(against, name, changes, old_changes, reasons, clip):
     found = against(name, changes, old_changes)
     assert (found.verdict, found.step, found.new.clip) == ("part", 1, clip)
     assert [reason.id for reason in found.reasons] == reasons
-    assert "The runs first part at step 1." in report.as_text(found, "en")
-    assert "从第 1 步开始出现分歧" in report.as_text(found, "zh")
+    assert "\nIt begins in the " in report.as_text(found, "en")
+    assert "\n差异始于" in report.as_text(found, "zh")
     lines = plot.draw(found).axes[1].lines
-    assert list(lines[1].get_ydata()) == [step.update for step in found.new.steps]
+    assert list(lines[1].get_ydata()) == [step.update for step in found.new.totals]
 
 
-@pytest.mark.parametrize(
-    ("name", "changes", "reason"),
-    [
-        ("dygraph", "dropout", "dropout"),
-        ("static", "dropout", "dropout"),
-        ("dygraph", "entropy", "data"),
-    ],
-)
-def test_chance_makes_it_meaningless(against, name, changes, reason):
-    found = against(name, changes)
-    assert (found.verdict, found.step) == ("meaningless", 1)
-    assert [reason.id for reason in found.reasons] == [reason]
+def test_data_that_cannot_be_seeded_makes_it_meaningless(against):
+    found = against("dygraph", "entropy")
+    assert (found.verdict, found.step, found.reasons[0].id) == ("meaningless", 1, "data")
+    assert found.where.stage == "data"
 
 
 @pytest.mark.parametrize(
@@ -177,9 +162,9 @@ def test_a_dead_clip_that_the_migration_woke_up(compare):
     assert math.isclose(first["old"]["loss"], first["new"]["loss"], rel_tol=1e-5)
 
 
-def test_dropout_is_seen_in_fluid(compare):
+def test_dropout_is_switched_off_in_fluid(compare):
     result = compare("fluid_dygraph 1.8.5 dropout", "fluid_static 1.7.2 dropout")
-    assert (result["verdict"], ids(result["reasons"])) == ("meaningless", ["dropout"] * 2)
+    assert (result["verdict"], "dropout-off" in ids(result["notes"])) == ("agree", True)
 
 
 def test_the_change_to_adam_is_named(compare):

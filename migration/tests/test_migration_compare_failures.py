@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -96,15 +97,15 @@ def running(process):
 def test_the_time_limit_ends_a_chatty_script_and_its_children(fails):
     code = (
         "import subprocess\n"
-        "open('child', 'w').write(str(subprocess.Popen(['sleep', '60']).pid))\n"
-        "while True: print('chatter ' * 9)"
+        "child = subprocess.Popen(['sleep', '60']).pid\n"
+        "while True: print('chatter ' * 9, f'<{child}>')"
     )
     started = time.monotonic()
     errors = fails(code, "--timeout", "2")
     assert time.monotonic() - started < 20
     assert "time limit of 2 s after 0 step(s)" in errors
     assert 0 < errors.count("\n    chatter") <= 30
-    assert not running(Path("child").read_text())
+    assert not running(re.search(r"<(\d+)>", errors)[1])
 
 
 @pytest.mark.parametrize(
@@ -116,12 +117,14 @@ def test_the_time_limit_ends_a_chatty_script_and_its_children(fails):
         (("--old-python", "false"), "--old-python did not get as far as the script"),
         (("--new-python", "0.9"), "run paddle-conform install 0.9"),
         (("--plot", "nowhere/p.png"), "there is no folder nowhere"),
+        (("--html", "nowhere/p.html"), "--html: nowhere/p.html must be a file in a folder"),
+        (("--html", "old.py"), "not one of the scripts"),
         (("--plot", "p.txt"), "must end in one of .png"),
     ],
 )
 def test_a_bad_option_is_named_before_anything_runs(fails, options, message):
-    assert message in fails("open('ran', 'w')", *options)
-    assert not Path("ran").exists()
+    # A run of this script would end the command with its own error.
+    assert message in fails("1 / 0", *options)
 
 
 @pytest.mark.parametrize("release", ["1.8", "1.8.5"])
@@ -137,8 +140,7 @@ def test_a_release_is_found_where_it_is_installed(fails, monkeypatch, release, v
 
 def test_a_plot_without_matplotlib(fails, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
-    assert "--plot needs matplotlib" in fails("open('ran', 'w')", "--plot", "p.png")
-    assert not Path("ran").exists()
+    assert "--plot needs matplotlib" in fails("1 / 0", "--plot", "p.png")
 
 
 def test_a_missing_script(command):

@@ -1,5 +1,6 @@
 """How compare pairs weights and judges two runs, on runs that are written out here."""
 
+import dataclasses
 import json
 import math
 import string
@@ -10,27 +11,45 @@ import pytest
 from paddle_migrate.compare import messages, plot, report
 from paddle_migrate.compare.pairing import pair
 from paddle_migrate.compare.probe import arrays
-from paddle_migrate.compare.runs import Gradient, Run, Script, Step, Update, Weight
-from paddle_migrate.compare.verdict import judge
+from paddle_migrate.compare.probe.schedules import AHEAD
+from paddle_migrate.compare.records import (
+    Gradient,
+    Notice,
+    Pace,
+    Run,
+    Schedule,
+    Script,
+    Start,
+    Step,
+    Update,
+    Weight,
+)
+from paddle_migrate.compare.verdict import Judge
 
 
-def step(loss=1.0, update=(3, 4), raw=5.0, applied=1.0, rounding=0.0, inputs=()):
+def step(loss=1.0, update=(3, 4), raw=5.0, applied=1.0, rounding=0.0, inputs=(), **gradient):
     updates = {0: Update(math.hypot(*update), update, rounding)} if update else {}
-    return Step("dygraph", loss, [Gradient(0, raw, applied)], updates, {}, inputs)
+    fed = [(array, ()) for array in inputs]
+    return Step(loss, {0: Gradient(raw, raw, applied, **gradient)}, updates, inputs=fed)
 
 
-def run(side, steps=(), weights=("w",), notices=None):
+def run(side, steps=(), weights=("w",), notices=(), **facts):
     """A weight is a name, then perhaps a path."""
     described = {
-        index: Weight(index, name, index, True, [2], path=path or None)
+        index: Weight(index, name, index, True, [2], path=path or None, **facts)
         for index, (name, _, path) in enumerate(weight.partition(" ") for weight in weights)
     }
-    return Run(Script(side, f"{side}.py", ()), "3.3.1", described, list(steps), notices or {})
+    noticed = {key: Notice(number) for key, number in dict(notices).items()}
+    return Run(Script(side, f"{side}.py", ()), list(steps), described, noticed)
 
 
-def compared(old_steps, new_steps, **new):
-    old, new = run("old", old_steps), run("new", new_steps, **new)
-    return judge(old, new, pair(old, new), 1e-3, len(old_steps))
+def judged(old, new, controls=(), ignored=()):
+    return Judge(1e-3, len(old.steps), ignored)(old, new, pair(old, new), controls)
+
+
+def compared(old_steps, new_steps, control=None, **new):
+    controls = [run("old", control)] if control else []
+    return judged(run("old", old_steps), run("new", new_steps, **new), controls)
 
 
 def outcome(old_steps, new_steps, **new):
@@ -55,15 +74,35 @@ def test_the_first_step_that_differs(second, expected):
     assert outcome([step()] * 3, [step(), second, step()]) == expected
 
 
-def test_a_run_that_ends_early_parts():
+def test_a_run_that_ends_early_differs():
     found = compared([step()] * 3, [step()])
     assert (found.verdict, found.step) == ("part", 2)
     assert "The new script ended after 1 step(s)" in report.as_text(found, "en")
 
 
-def test_a_gap_that_creeps_is_told_from_one_that_jumps():
-    new = [step(update=(3, 4.004)), step(update=(3, 4.01))]
-    assert outcome([step()] * 2, new)[2][-1] == "drift"
+@pytest.mark.parametrize(
+    ("new", "control", "verdict", "said"),
+    [
+        (5.05, 5.03, "agree", "rounding"),
+        (5.5, 5.03, "part", "gradient"),
+        (9.0, 8.0, "meaningless", "unstable"),
+    ],
+)
+def test_a_control_run_tells_rounding_from_a_difference(new, control, verdict, said):
+    old, new, control = ([step(raw=raw, is_copied=True)] for raw in (5.0, new, control))
+    assert compared(old, new).may_be_rounding
+    found = compared(old, new, control)
+    assert found.verdict == verdict
+    assert said in [message.id for message in (*found.reasons, *found.notes)]
+
+
+def test_a_small_weight_cannot_hide_behind_a_large_one():
+    def steps(small):
+        updates = {0: Update(5e4, (3e4, 4e4), 0), 1: Update(1, (small, 0), 0)}
+        return [Step(1, {0: Gradient(5, 5, 5), 1: Gradient(1, 1, 1)}, updates)]
+
+    found = judged(*(run("old", steps(small), ("w", "bias")) for small in (1, -1)))
+    assert (found.verdict, found.reasons[0].message.fields["name"]) == ("part", "bias")
 
 
 def test_nan_on_both_sides_is_no_agreement_and_still_valid_json():
@@ -95,19 +134,122 @@ def test_other_data_is_told_from_more_data():
 
 
 def test_a_weight_without_a_partner_is_named():
-    found = compared([step()], [step(loss=2)], weights=("w", "extra"))
+    found = compared([step()], [step(loss=2)], weights=("w", "extra"), used=0)
     assert found.verdict == "meaningless"
-    assert "extra [2]" in found.reasons[0].text("en")
+    assert "extra [2]" in found.reasons[0].message.text("en")
 
 
 def test_a_gradient_that_is_only_rounding_is_not_blamed_on_the_migration():
     def noisy(sign):
         updates = {0: Update(5, (3, 4), 0), 1: Update(1, (sign, 0), 0)}
-        return [Step("static", 1, [Gradient(0, 5, 5), Gradient(1, 1e-8, 1e-8)], updates, {}, ())]
+        return [Step(1, {0: Gradient(5, 5, 5), 1: Gradient(1e-8, 1e-8, 1e-8)}, updates)]
 
-    old, new = run("old", noisy(1), ("w", "bias")), run("new", noisy(-1), ("w", "bias"))
-    found = judge(old, new, pair(old, new), 1e-3, 1)
-    assert (found.verdict, found.reasons) == ("meaningless", [("noise", {"names": "bias [2]"})])
+    found = judged(run("old", noisy(1), ("w", "bias")), run("new", noisy(-1), ("w", "bias")))
+    assert (found.verdict, found.notes[-1]) == ("agree", ("noise", {"names": "bias [2]"}))
+
+
+def start(values, loaded=None):
+    values = np.array(values)
+    return Start(*arrays.summary(values), **arrays.distribution(values), loaded=loaded)
+
+
+DRAW = np.random.RandomState(0)
+SQUARE = DRAW.normal(size=(8, 8))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "reasons"),
+    [
+        (start(np.zeros(3)), start(np.zeros(3)), []),
+        (start(np.zeros(3)), start(DRAW.normal(size=3) * 1e-3), ["initializer"]),
+        (start(np.ones(3)), start(np.full(3, 0.9)), ["initializer"]),
+        (start(DRAW.normal(size=900)), start(DRAW.normal(size=900) * 1.4), ["initializer"]),
+        (start(DRAW.normal(size=4000)), start(DRAW.uniform(-1.73, 1.73, 4000)), ["initializer"]),
+        (start(SQUARE, ["a.py:1"]), start(DRAW.normal(size=(8, 8))), ["not-loaded"]),
+        (start(SQUARE, ["a.py:1"]), start(SQUARE), []),
+        (start(SQUARE, ["a.py:1"]), start(SQUARE.T, ["b.py:1"]), ["rearranged"]),
+        (start(SQUARE, ["a.py:1"]), start(SQUARE * 1.01, ["b.py:1"]), ["other-checkpoint"]),
+    ],
+)
+def test_starting_weights_are_compared_before_they_are_copied(old, new, reasons):
+    runs = run("old", [step()], start=old), run("new", [step()], start=new)
+    assert [reason.id for reason in judged(*runs).reasons] == reasons
+    assert judged(*runs, ignored=["start"]).verdict == "agree"
+
+
+@pytest.mark.parametrize("size", [1, 2, 3, 12, 16, 30, 200])
+@pytest.mark.parametrize("law", ["normal", "uniform"])
+def test_two_draws_of_one_initializer_are_alike(size, law):
+    draw = getattr(np.random.RandomState(size), law)
+    for _ in range(300):
+        runs = (run(side, [step()], start=start(draw(size=size))) for side in ("old", "new"))
+        assert judged(*runs).verdict == "agree"
+
+
+def decayed(decay, update):
+    settings = {"rule": "adam", "decoupled": decay, "factor": 1.0, "at": ()}
+    only = dataclasses.replace(step(update=update, settings=settings), pace=Pace(0, 0.1, None))
+    found = run("old", [only], start=start([3.0, 4.0]))
+    found.schedules[0] = Schedule(None, (), False, False)
+    return found
+
+
+def test_decay_that_a_script_applies_by_hand_is_no_difference():
+    """A rate of 0.1 and a decay of 0.005 move the weight (3, 4) by (0.0015, 0.002)."""
+    with_decay = decayed(0.005, (3.0015, 4.002))
+    assert [r.id for r in judged(with_decay, decayed(0.0, (3, 4))).reasons] == ["setting"]
+    assert judged(with_decay, decayed(0.0, (3.0015, 4.002))).verdict == "agree"
+
+
+def scheduled(rate, each_step=1, advanced=False, by_hand=False):
+    """`rate` maps the number of advances to the rate, or is None for a fixed one."""
+    positions = [number * each_step for number in range(3)]
+    paces = [Pace(0, rate(at), at) if rate else Pace(0, 0.1, None) for at in positions]
+    found = run("old", [dataclasses.replace(step(), pace=pace) for pace in paces])
+    found.schedules[0] = Schedule(rate and [(n, rate(n)) for n in AHEAD], (), advanced, by_hand)
+    return found
+
+
+def drop_at(boundary, to=0.01):
+    return lambda ahead: 0.1 if ahead < boundary else to
+
+
+def cosine(length, stays=False):
+    return lambda n: 0.05 + 0.05 * math.cos(math.pi * (min(n, length) if stays else n) / length)
+
+
+BY_EPOCH = {"each_step": 0, "advanced": ["a.py:9"]}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "verdict", "said"),
+    [
+        (scheduled(drop_at(100)), scheduled(drop_at(100), 0), "part", "schedule-stuck"),
+        (scheduled(drop_at(9), **BY_EPOCH), scheduled(drop_at(9), 0), "part", "schedule-stuck"),
+        (
+            scheduled(drop_at(9), **BY_EPOCH),
+            scheduled(drop_at(9), 0, None),
+            "agree",
+            "schedule-unsure",
+        ),
+        (scheduled(drop_at(100)), scheduled(None), "part", "schedule-missing"),
+        (scheduled(drop_at(100)), scheduled(None, by_hand=True), "agree", "schedule-unknown"),
+        (scheduled(drop_at(60000)), scheduled(drop_at(80000)), "part", "schedule-rates"),
+        (scheduled(drop_at(100)), scheduled(drop_at(100, 0.02)), "part", "schedule-rates"),
+        (scheduled(drop_at(100)), scheduled(drop_at(100), **BY_EPOCH), "part", "schedule-pace"),
+        (scheduled(drop_at(900)), scheduled(drop_at(9), **BY_EPOCH), "agree", "schedule-units"),
+        (
+            scheduled(cosine(9000)),
+            scheduled(cosine(9), **BY_EPOCH),
+            "meaningless",
+            "schedule-units",
+        ),
+        (scheduled(cosine(500)), scheduled(cosine(500, stays=True)), "agree", "no-evaluation"),
+    ],
+)
+def test_schedules_are_compared_beyond_the_steps_that_ran(old, new, verdict, said):
+    found = judged(old, new)
+    assert (found.verdict, (found.reasons or found.notes)[0].id) == (verdict, said)
 
 
 @pytest.mark.parametrize(
@@ -118,10 +260,10 @@ def test_a_gradient_that_is_only_rounding_is_not_blamed_on_the_migration():
         (None, {("clip applied", "ClipGradByNorm"): 1}, "unknown", "never-bit"),
     ],
 )
-def test_agreement_without_a_bite_proves_little(raw, notices, clip, note):
+def test_agreement_in_which_nothing_was_clipped_proves_little(raw, notices, clip, note):
     found = compared([step(raw=raw)], [step(raw=raw)], notices=notices)
-    assert (found.verdict, found.new.clip, [n.id for n in found.notes]) == ("agree", clip, [note])
-    assert "proves little" in report.as_text(found, "en")
+    assert (found.verdict, found.new.clip, found.notes[-1].id) == ("agree", clip, note)
+    assert " little about " in report.as_text(found, "en")
 
 
 @pytest.mark.parametrize(
@@ -155,15 +297,15 @@ def test_a_sketch_keeps_the_distance_of_large_arrays():
     a = np.random.default_rng(0).normal(size=600_000).astype("float32")
     b = a.copy()
     b[300_000:] += 0.01
-    distance = np.linalg.norm(np.subtract(arrays.sketch(a), arrays.sketch(b)))
+    distance = np.linalg.norm(np.subtract(arrays.summary(a)[1], arrays.summary(b)[1]))
     assert distance == pytest.approx(0.01 * math.sqrt(300_000), rel=0.25)
 
 
 def test_repeated_rows_of_a_sparse_gradient_add_up():
-    assert arrays.norm_of_rows(np.array([[1.5], [4], [1.5]]), [0, 2, 0]) == 5
+    assert arrays.dense(np.array([[1.5], [4], [1.5]]), [0, 2, 0], 3).tolist() == [[3], [0], [4]]
 
 
 def test_both_languages_fill_in_the_same_fields():
-    for texts in messages._TEXTS.values():
+    for texts in messages.TEXTS.values():
         en, zh = ({part[1] for part in string.Formatter().parse(t) if part[1]} for t in texts)
         assert en == zh, texts

@@ -23,15 +23,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "%(prog)s OLD.py NEW.py --old-python CMD --new-python CMD [options] [-- ARGUMENT ...]"
     )
     parser.description = (
-        "Run a training script and its migration for a few optimizer steps, from the same "
-        "weights, and report where they part. Arguments after -- go to both scripts."
+        "Run two training scripts, in Paddle or PyTorch, for a few optimizer steps from the same "
+        "weights, and report the line where they begin to differ. Files that they write are put "
+        "back. Arguments after -- go to both scripts."
     )
     parser.epilog = (
-        "Exit status: 0 if the runs agree; 1 if they part, or the comparison is not meaningful; "
+        "Exit status: 0 if the runs agree; 1 if they differ, or the comparison is not meaningful; "
         "2 if it could not be done."
     )
-    parser.add_argument("old", metavar="OLD.py", help="the script before migration")
-    parser.add_argument("new", metavar="NEW.py", help="the script after migration")
+    parser.add_argument("old", metavar="OLD.py", help="the script before the migration or port")
+    parser.add_argument("new", metavar="NEW.py", help="the script after it")
     for side in ("old", "new"):
         parser.add_argument(
             f"--{side}-python",
@@ -62,6 +63,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--chdir", action="store_true", help="run each script in its own folder, not in this one"
+    )
+    parser.add_argument(
+        "--scale-clip",
+        type=_above_zero(float, "a number"),
+        default=1.0,
+        metavar="FACTOR",
+        help="multiply every clipping threshold in both runs, so that an idle clip is tested",
+    )
+    parser.add_argument(
+        "--ignore",
+        choices=("start", "settings", "schedule", "evaluation"),
+        action="append",
+        default=[],
+        help="report a difference of this kind as a note only; may be repeated",
+    )
+    parser.add_argument(
+        "--html", type=Path, metavar="FILE", help="save a page with the verdict, curves and layers"
     )
     parser.add_argument(
         "--plot", type=Path, metavar="FILE", help="save a plot as .png, .svg, .pdf or .jpg"

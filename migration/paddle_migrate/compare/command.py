@@ -5,12 +5,12 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from . import plot, report
+from . import inquiry, page, plot, report
 from .interpreters import interpreter
 from .messages import CannotCompare, say
-from .pairing import pair
-from .runs import Script, Settings, observe
-from .verdict import Comparison, judge
+from .records import Script
+from .runs import Runner, Settings
+from .verdict import Judge
 
 
 def _script(side: str, path: str, python: str) -> Script:
@@ -21,33 +21,36 @@ def _script(side: str, path: str, python: str) -> Script:
     return Script(side, path, interpreter(python, side))
 
 
-def _compare(old_script: Script, new_script: Script, settings: Settings, rtol: float) -> Comparison:
-    with tempfile.TemporaryDirectory(prefix="paddle-migrate-") as name:
-        folder = Path(name).absolute()
-        old = observe(old_script, settings, folder)
-        new = observe(new_script, settings, folder, old)
-        pairing = pair(old, new)
-        # The probe had to pair each weight as it appeared. With both models known, it may be wrong.
-        if any(weight.source != pairing.pairs.get(i) for i, weight in new.weights.items()):
-            new = observe(new_script, settings, folder, old, pairing.pairs)
-    return judge(old, new, pairing, rtol, settings.steps)
-
-
 def run(
     arguments: argparse.Namespace, out: Callable[[str], None], err: Callable[[str], None]
 ) -> int:
     language, as_json = arguments.language, arguments.format == "json"
-    settings = Settings(arguments.steps, arguments.timeout, arguments.passed_on, arguments.chdir)
+    settings = Settings(
+        arguments.steps,
+        arguments.timeout,
+        arguments.passed_on,
+        arguments.chdir,
+        arguments.scale_clip,
+    )
+    judge = Judge(arguments.rtol, arguments.steps, arguments.ignore)
     comparison = None
     try:
         old = _script("old", arguments.old, arguments.old_python)
         new = _script("new", arguments.new, arguments.new_python)
         if arguments.plot:
             plot.check(arguments.plot)
-        comparison = _compare(old, new, settings, arguments.rtol)
+        if arguments.html:
+            page.check(arguments.html, scripts=(arguments.old, arguments.new))
+        with tempfile.TemporaryDirectory(prefix="paddle-migrate-") as folder:
+            runner = Runner(settings, Path(folder).absolute())
+            comparison = inquiry.compare(runner, judge, old, new, bool(arguments.html))
+        if settings.clip_scale != 1:
+            comparison.notes.append(say("scaled", scale=settings.clip_scale))
         out((report.as_json if as_json else report.as_text)(comparison, language))
         if arguments.plot:
             plot.save(comparison, arguments.plot)
+        if arguments.html:
+            page.save(comparison, language, arguments.html)
     except CannotCompare as failure:
         err(report.failure_text(failure, language))
         if as_json and comparison is None:

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from .comparison import Comparison
 from .messages import CannotCompare, say
-from .report import headline
-from .runs import Run, Step
-from .verdict import Comparison
+from .records import Run, Totals
+from .report import framework, headline
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -34,13 +34,13 @@ def _drawable(value: float | None) -> float:
 
 
 def _curve(
-    axes: "Axes", run: Run, value: Callable[[Step], float | None], label: str, faint: bool = False
+    axes: "Axes", run: Run, value: Callable[[Totals], float | None], label: str, faint: bool = False
 ) -> None:
     # A ring around a dot, so that both show when the runs agree.
     old = run.script.side == "old"
     axes.plot(
-        range(1, len(run.steps) + 1),
-        [_drawable(value(step)) for step in run.steps],
+        range(1, len(run.totals) + 1),
+        [_drawable(value(step)) for step in run.totals],
         color=_COLOURS[run.script.side],
         linestyle=":" if faint else "-" if old else "--",
         marker="s" if faint else "o",
@@ -60,7 +60,7 @@ def draw(comparison: Comparison) -> "Figure":
     loss, update, gradient, gap = panels = figure.subplots(2, 2, sharex=True).ravel()
     for run in (comparison.old, comparison.new):
         side = run.script.side
-        _curve(loss, run, lambda step: step.loss, f"{side}: Paddle {run.paddle}")
+        _curve(loss, run, lambda step: step.loss, f"{side}: {framework(run)}")
         _curve(update, run, lambda step: step.update, side)
         _curve(gradient, run, lambda step: step.raw, f"{side}, before the clip", faint=True)
         _curve(gradient, run, lambda step: step.applied, f"{side}, after the clip")
@@ -72,7 +72,7 @@ def draw(comparison: Comparison) -> "Figure":
     gap.set_ylim(0, 4)
     gap.set_yticks([0, 1e-8, 1e-6, 1e-4, 1e-2, 1])
     update.set_ylim(bottom=0)
-    if any(_drawable(step.applied) > 0 for step in comparison.old.steps):
+    if any(_drawable(step.applied) > 0 for step in comparison.old.totals):
         gradient.set_yscale("log")
     titles = ("Loss", "Size of the update", "Gradient norm", "Relative gap between the updates")
     for axes, title in zip(panels, titles, strict=True):

@@ -1,11 +1,12 @@
-"""Finding and wrapping the parts of Paddle, whose homes differ between releases."""
+"""Finding and wrapping the parts of a framework, whose homes differ between releases."""
 
 from __future__ import annotations
 
 import functools
+import importlib.machinery
 import inspect
 import sys
-from typing import Any, Callable
+from typing import Any, Callable, Container, Iterable
 
 from .journal import Journal
 
@@ -31,16 +32,6 @@ def find(*names: str) -> Any:
     return next(iter(find_all(*names)), None)
 
 
-def core(name: str) -> Any:
-    """A name under ``paddle.fluid``, which is ``paddle.base`` from 2.6."""
-    return find(f"paddle.base.{name}", f"paddle.fluid.{name}")
-
-
-def in_dygraph() -> bool:
-    """On 2.3, fluid's own function knows only the new engine, which is off."""
-    return bool((find("paddle.in_dynamic_mode") or core("framework.in_dygraph_mode"))())
-
-
 def _wrapper(journal: Journal, original: Any, around: Around) -> Any:
     @functools.wraps(original)
     def wrapper(*args: Any, **kwargs: Any) -> Any:
@@ -58,40 +49,40 @@ def wrap(journal: Journal, owner: Any, name: str, around: Around) -> None:
         setattr(owner, name, _wrapper(journal, original, around))
 
 
-def wrap_everywhere(journal: Journal, original: Any, around: Around) -> None:
-    """Wraps a function under every name that Paddle has imported it by."""
-    wrapper = _wrapper(journal, original, around)
+def wrap_everywhere(journal: Journal, package: str, pairs: Iterable[tuple[Any, Around]]) -> None:
+    """Wraps each function under every name that the package has imported it by."""
+    wrappers = {id(function): _wrapper(journal, function, around) for function, around in pairs}
     for module_name, module in list(sys.modules.items()):
-        if module_name.split(".")[0] == "paddle" and inspect.ismodule(module):
-            for name, value in list(vars(module).items()):
-                if value is original:
-                    setattr(module, name, wrapper)
+        if module_name.split(".")[0] == package and inspect.ismodule(module):
+            names = vars(module)
+            names.update({k: wrappers[id(v)] for k, v in names.items() if id(v) in wrappers})
 
 
-def optimizer_bases() -> list[Any]:
-    """2.0 has both families."""
-    return find_all("paddle.fluid.optimizer.Optimizer", "paddle.optimizer.Optimizer")
+def arguments(function: Any, args: Any, kwargs: Any) -> dict[str, Any]:
+    """By name, with the defaults. Empty if the call does not fit the signature."""
+    try:
+        bound = inspect.signature(function).bind(*args, **kwargs)
+    except (TypeError, ValueError):
+        return {}
+    bound.apply_defaults()
+    return dict(bound.arguments)
 
 
-def watch_applied_gradients(journal: Journal, see: Callable[[Any, Any], None]) -> None:
-    """Calls ``see(parameter, gradient)`` after the clip and before weight decay.
+class ImportHook:
+    """Runs the import of these modules through ``around``, which is given a function to call."""
 
-    Every release calls ``append_regularization_ops`` there: a function up to 2.0, then a method.
-    """
+    def __init__(self, names: Container[str], around: Callable[[Callable[[], None]], None]) -> None:
+        self.names, self.around = names, around
+        sys.meta_path.insert(0, self)
 
-    def around_at(position: int) -> Around:
-        def around(original: Any, *args: Any, **kwargs: Any) -> Any:
-            pairs = args[position] if len(args) > position else kwargs["parameters_and_grads"]
-            with journal.observing():
-                for parameter, gradient in pairs:
-                    if gradient is not None:
-                        see(parameter, gradient)
-            return original(*args, **kwargs)
-
-        return around
-
-    name = "append_regularization_ops"
-    for function in find_all(f"paddle.fluid.regularizer.{name}"):
-        wrap_everywhere(journal, function, around_at(0))
-    for base in optimizer_bases():
-        wrap(journal, base, name, around_at(1))
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        if name not in self.names:
+            return None
+        others = [finder for finder in sys.meta_path if not isinstance(finder, ImportHook)]
+        specs = (f.find_spec(name, path) for f in others if hasattr(f, "find_spec"))
+        spec: Any = next(filter(None, specs), None)
+        if spec is not None and isinstance(spec.loader, importlib.machinery.SourceFileLoader):
+            loader: Any = spec.loader
+            execute = loader.exec_module
+            loader.exec_module = lambda module: self.around(lambda: execute(module))
+        return spec

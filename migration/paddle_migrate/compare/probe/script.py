@@ -1,52 +1,40 @@
-"""Runs the script as ``python SCRIPT`` would, and starts watching once it has imported Paddle."""
+"""Runs the script as ``python SCRIPT`` would, and starts watching when it imports a framework."""
 
 from __future__ import annotations
 
-import importlib.machinery
 import json
 import os
 import runpy
 import sys
 import threading
 import traceback
-from typing import Any, Callable
+from typing import Callable
 
-from . import chance, clips
-from .dygraph import Dygraph
-from .journal import Journal
-from .patching import find
-from .static import Static
-from .weights import Weights
+from . import on_paddle, on_torch
+from .patching import ImportHook
+from .randomness import undisturbed
+from .session import Session
 
 
-class _AfterPaddle:
-    """An import hook. Before 2.0, ``import paddle`` need not import fluid, so it waits for both."""
+def _after_import(
+    session: Session, names: tuple[str, ...], watch: Callable[[Session], bool]
+) -> None:
+    """``watch`` returns False if it must wait for another of these modules."""
+    depth, is_watching = 0, False
 
-    def __init__(self, action: Callable[[], None]) -> None:
-        self.action, self.depth = action, 0
+    def around(execute: Callable[[], None]) -> None:
+        nonlocal depth, is_watching
+        depth += 1
+        try:
+            with undisturbed(), session.journal.deaf():
+                execute()
+        finally:
+            depth -= 1
+        if not depth and not is_watching:
+            with session.journal.observing():
+                is_watching = watch(session)
 
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
-        if name not in ("paddle", "paddle.fluid"):
-            return None
-        spec: Any = importlib.machinery.PathFinder.find_spec(name, path)
-        if spec is None or spec.loader is None:
-            return None
-        execute = spec.loader.exec_module
-
-        def exec_module(module: Any) -> None:
-            self.depth += 1
-            try:
-                with chance.undisturbed():
-                    execute(module)
-            finally:
-                self.depth -= 1
-            ready = "paddle.fluid" in sys.modules or "paddle.base" in sys.modules
-            if ready and not self.depth and self in sys.meta_path:
-                sys.meta_path.remove(self)
-                self.action()
-
-        spec.loader.exec_module = exec_module
-        return spec
+    ImportHook(names, around)
 
 
 def _own_traceback(error: BaseException) -> str:
@@ -66,20 +54,15 @@ def _own_traceback(error: BaseException) -> str:
 def run(plan_path: str) -> None:
     with open(plan_path, encoding="utf-8") as file:
         plan = json.load(file)
-    journal = Journal(plan["journal"], plan["steps"])
+    session = Session(plan)
+    journal = session.journal
     journal.write("start")
-    weights = Weights(journal, plan)
-
-    def watch() -> None:
-        with journal.observing():
-            journal.write("paddle", version=str(find("paddle.__version__")))
-            chance.watch_paddle(journal)
-            clips.watch(journal)
-            Dygraph(journal, weights).watch()
-            Static(journal, weights).watch()
-
-    chance.seed_python(journal)
-    sys.meta_path.insert(0, _AfterPaddle(watch))
+    session.files.watch()
+    session.checkpoints.watch()
+    session.randomness.watch()
+    _after_import(session, ("paddle", "paddle.fluid"), on_paddle.watch)
+    _after_import(session, ("torch",), on_torch.watch)
+    _after_import(session, ("paddle_ref",), on_torch.watch_reference)
     sys.argv = [plan["script"], *plan["arguments"]]
     sys.path.insert(0, os.path.dirname(os.path.realpath(plan["script"])))
     try:

@@ -1,63 +1,82 @@
-"""Hands the old run's starting weights to the new run, and measures how each step moves them.
+"""Keeps a following run at the old run's weights, and measures how each step moves them.
+
+The old run leads: it saves its starting weights, and its gradients and weights at every step. The
+new run, and a control run, load them once their own have been measured. So rounding cannot build
+up from step to step, and both optimizers are given the very same gradients.
 
 A script may create a weight late, or overwrite it from a checkpoint. So until the weight first
-takes part in training, the old run saves it before every use, and the new run loads it.
+takes part in training, the old run saves it before every use, and a following run loads it.
 """
 
 from __future__ import annotations
 
 import os
-import zlib
+import shutil
 from typing import Any, Callable, Iterable
 
 import numpy as np
 
-from .arrays import norm, rounding, sketch
+from .arrays import checksum, distribution, rounding, shaken, summary
+from .checkpoints import Checkpoints
 from .journal import Journal
+
+# Steps that do not fit in this many bytes, or in half of the free disk, start from their own state.
+_DISK = 8 << 30
 
 
 class Weight:
     def __init__(
         self, read: Callable[[], Any], write: Callable[[Any], None], facts: dict[str, Any]
     ) -> None:
-        self.read, self.write, self.facts = read, write, facts
+        self._read, self._write, self.facts = read, write, facts
         self.index: int = facts["index"]
         self.trainable: bool = facts["trainable"]
+        self.is_transposed = False
         self.settled = False
         self.checksum: int | None = None
+        # As the last step left it.
+        self.last: Any = None
 
+    def turned(self, array: Any) -> Any:
+        """From its own layout to its partner's, or back."""
+        return array.T if self.is_transposed else array
 
-def _checksum(array: Any) -> int:
-    return zlib.crc32(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
+    def read(self) -> Any:
+        return np.ascontiguousarray(self.turned(self._read()))
+
+    def write(self, value: Any) -> None:
+        self._write(np.ascontiguousarray(self.turned(value)).reshape(self.facts["shape"]))
 
 
 class Weights:
-    def __init__(self, journal: Journal, plan: dict[str, Any]) -> None:
-        self._journal, self._folder = journal, plan["weights"]
-        self._saving = plan["offered"] is None
-        self._offered: list[dict[str, Any]] = plan["offered"] or []
+    def __init__(self, journal: Journal, checkpoints: Checkpoints) -> None:
+        self._journal, self._checkpoints, plan = journal, checkpoints, journal.plan
+        self._folder: str = plan["weights"]
+        self.leading: bool = plan["leading"]
+        self._offered: list[dict[str, Any]] = plan["offered"]
         self._pairs: dict[str, int] | None = plan["pairs"]
-        self._count = 0
+        self._room = min(_DISK, shutil.disk_usage(self._folder).free // 2)
+        self.all: list[Weight] = []
+        self._uses = 0
 
-    def add(
-        self,
-        name: str,
-        rank: int,
-        trainable: bool,
-        read: Callable[[], Any],
-        write: Callable[[Any], None],
-    ) -> Weight:
-        """``rank`` is its place in the order of creation."""
-        shape = list(read().shape)
-        facts = {"index": self._count, "name": name, "rank": rank, "trainable": trainable}
-        weight = Weight(read, write, facts)
-        self.describe(weight, shape=shape, source=self._source(self._count, shape))
-        self._count += 1
+    def add(self, read: Callable[[], Any], write: Callable[[Any], None], **facts: Any) -> Weight:
+        """The facts include ``name``, ``trainable`` and ``rank``, its order of creation."""
+        index, shape = len(self.all), list(read().shape)
+        weight = Weight(read, write, {"index": index, "trainable": facts["trainable"]})
+        weight.is_transposed = index in self._journal.plan["transposed"]
+        self.describe(weight, shape=shape, source=self._source(index, shape), **facts)
+        self.all.append(weight)
         return weight
 
     def describe(self, weight: Weight, **facts: Any) -> None:
         weight.facts.update(facts)
-        self._journal.write("weight", **weight.facts)
+        if self._journal.measuring:
+            self._journal.write("weight", index=weight.index, **facts)
+
+    def used(self, weight: Weight) -> None:
+        if "used" not in weight.facts:
+            self.describe(weight, used=self._uses)
+            self._uses += 1
 
     def _source(self, index: int, shape: list[int]) -> int | None:
         """Without pairs this is a guess, which the command checks once it has seen both models."""
@@ -69,56 +88,95 @@ class Weights:
                 return int(offer["index"])
         return None
 
-    def _path(self, index: int) -> str:
-        return os.path.join(self._folder, f"{index}.npy")
+    def save(self, moment: str, weight: Weight, value: Any) -> None:
+        self._room -= value.nbytes
+        if self._room > 0 or moment in ("start", "evaluation"):
+            np.save(os.path.join(self._folder, f"{moment}-{weight.index}.npy"), value)
+        else:
+            self._journal.notice("disk", "full")
+
+    def load(self, moment: str, weight: Weight, like: Any) -> Any:
+        """The partner's value at that moment, or None."""
+        path = os.path.join(self._folder, f"{moment}-{weight.facts['source']}.npy")
+        if not os.path.exists(path):
+            return None
+        return np.load(path).astype(like.dtype, copy=False).reshape(like.shape)
+
+    def share(self, moment: str, weight: Weight, value: Any) -> Any:
+        """Saves the weight, or loads it. Returns the value that it has afterwards."""
+        if self.leading:
+            self.save(moment, weight, value)
+            return value
+        saved = self.load(moment, weight, value)
+        if saved is None:
+            return value
+        if self._journal.plan["shake"] and weight.trainable:
+            saved = shaken(saved, self._journal.plan["shake"])
+        weight.write(saved)
+        return saved
 
     def hand_over(self, weights: Iterable[Weight]) -> None:
         for weight in weights:
-            if weight.settled:
+            if weight.settled or not self._journal.measuring:
                 continue
             value = weight.read()
-            if _checksum(value) == weight.checksum:
-                continue
-            if self._saving:
-                np.save(self._path(weight.index), value)
-            elif weight.facts["source"] is not None:
-                saved = np.load(self._path(weight.facts["source"]))
-                value = saved.astype(value.dtype, copy=False).reshape(value.shape)
-                weight.write(value)
-            weight.checksum = _checksum(value)
+            if checksum(value) != weight.checksum:
+                self._describe_start(weight, value)
+                weight.checksum = checksum(self.share("start", weight, value))
+
+    def _describe_start(self, weight: Weight, value: Any) -> None:
+        loaded = weight.facts.get("loading") or self._checkpoints.line_that_read(value)
+        # Running statistics move as soon as they are used.
+        if value.size and (weight.trainable or loaded or "used" not in weight.facts):
+            size, sketch = summary(value)
+            # The script may have worked this value out from one that was copied in.
+            was_copied = weight.checksum is not None and weight.facts["source"] is not None
+            start = {"norm": size, "sketch": sketch, "loaded": loaded, **distribution(value)}
+            self.describe(weight, start={"is_own": not was_copied or bool(loaded), **start})
 
     def settle(self, weights: Iterable[Weight]) -> None:
         """Training has used these. It is too late to load one that has changed unseen."""
         for weight in weights:
             if weight.trainable and not weight.settled:
-                if self._saving:
+                if self.leading:
                     self.hand_over([weight])
-                elif _checksum(weight.read()) != weight.checksum:
+                elif checksum(weight.read()) != weight.checksum:
                     self.describe(weight, overwritten=True)
             weight.settled = True
+
+
+def _change(now: Any, before: Any) -> list[Any] | None:
+    if np.array_equal(now, before):
+        return None
+    with np.errstate(all="ignore"):
+        change = now - before
+        return [*summary(change), rounding(now, change)]
 
 
 class Movement:
     """What happens to some weights between its creation and ``measure``."""
 
-    def __init__(self, weights: Iterable[Weight]) -> None:
-        self._before = [(weight, weight.read() if weight.trainable else None) for weight in weights]
+    def __init__(self, weights: Weights, watched: Iterable[Weight]) -> None:
+        self._weights, self._watched = weights, list(watched)
+        self._outside = {}
+        for weight in self._watched:
+            if weight.trainable:
+                before, weight.last = weight.last, weight.read()
+                change = None if before is None else _change(weight.last, before)
+                if change:
+                    self._outside[weight.index] = change
 
-    def measure(self) -> dict[str, Any]:
+    def measure(self, step: int) -> dict[str, Any]:
         updates, statistics = {}, {}
-        while self._before:
-            weight, before = self._before.pop()
+        for weight in self._watched:
             now = weight.read()
-            if before is None:
+            if not weight.trainable:
                 # Batch norm changes its running statistics in the forward pass, not in the step.
-                moved = _checksum(now) != weight.checksum
-                statistics[weight.index] = {"moved": moved, "sketch": sketch(now)}
-            elif not np.array_equal(now, before):
-                with np.errstate(all="ignore"):
-                    change = now - before
-                updates[weight.index] = {
-                    "norm": norm(change),
-                    "sketch": sketch(change),
-                    "rounding": rounding(now[change != 0]),
-                }
-        return {"updates": updates, "statistics": statistics}
+                statistics[weight.index] = [*summary(now), checksum(now) != weight.checksum]
+                continue
+            change = _change(now, weight.last)
+            if change:
+                updates[weight.index] = change
+            if change or not self._weights.leading:
+                weight.last = self._weights.share(f"after-{step}", weight, now)
+        return {"updates": updates, "statistics": statistics, "outside": self._outside}

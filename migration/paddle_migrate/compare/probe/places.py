@@ -1,0 +1,39 @@
+"""Which line of the user's own code is running."""
+
+from __future__ import annotations
+
+import functools
+import os
+import re
+import sys
+from typing import Any, Iterator
+
+_NOT_THE_USERS = re.compile(r"^<|[\\/]((site|dist)-packages|paddle_ref)[\\/]|fluid_compat\.py$")
+_FOLDERS = tuple(os.path.dirname(path) + os.sep for path in (__file__, os.__file__))
+_CALLERS_KEPT = 4
+
+
+@functools.lru_cache(maxsize=None)
+def is_users(path: str) -> bool:
+    return not _NOT_THE_USERS.search(path) and not path.startswith(_FOLDERS)
+
+
+def frames() -> Iterator[Any]:
+    frame: Any = sys._getframe(1)
+    while frame is not None:
+        yield frame
+        frame = frame.f_back
+
+
+def users_frames() -> list[Any]:
+    return [frame for frame in frames() if is_users(frame.f_code.co_filename)]
+
+
+def here() -> list[str]:
+    """As ``path:line``, followed by the lines that called it."""
+    return [f"{f.f_code.co_filename}:{f.f_lineno}" for f in users_frames()[:_CALLERS_KEPT]]
+
+
+def is_within(pattern: str) -> bool:
+    """Whether a module whose name begins so is among the callers."""
+    return any(re.match(pattern, frame.f_globals.get("__name__") or "") for frame in frames())
