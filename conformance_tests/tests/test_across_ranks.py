@@ -18,7 +18,6 @@ ON_TWO = [
     replace(clause, cases=[case for case in clause.cases if len(case.request["ranks"]) == 2])
     for clause in across_ranks.CLAUSES
 ]
-pytestmark = pytest.mark.xdist_group("conformance across ranks")
 
 
 def not_conforming(verdicts):

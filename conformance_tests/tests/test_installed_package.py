@@ -22,6 +22,8 @@ def unpacked(tmp_path_factory):
 
 
 NO_TORCH = "sys.modules['torch'] = None; "
+# As without the extra `fast`. In a new folder, Numba would compile all its loops again.
+NO_NUMBA = "sys.modules['numba'] = None; "
 
 
 def run_from(folder, prelude="", words=("run",)):
@@ -36,11 +38,20 @@ def run_from(folder, prelude="", words=("run",)):
 
 def test_the_wheel_runs_the_suite(unpacked):
     some = ("global-norm", "sync-batch-norm.large-mean")
-    done = run_from(unpacked, words=["run", *(f"--clause={name}" for name in some)])
+    done = run_from(unpacked, NO_NUMBA, ["run", *(f"--clause={name}" for name in some)])
     assert done.returncode == 0, done.stderr
     assert "global-norm.joint-scale" in done.stdout
     assert re.search(r"sync-batch-norm.large-mean +1 of 1 +ok", done.stdout)
     assert "1.7.2 (recorded)" in done.stdout
+
+
+def test_the_wheel_has_every_module_of_the_reference(unpacked):
+    ours, packed = (
+        {path.relative_to(folder) for path in folder.glob("paddle_ref/**/*.py")}
+        for folder in (ROOT / "reference_impl", unpacked)
+    )
+    assert Path("paddle_ref/_clipping/kernels.py") in packed
+    assert packed == ours
 
 
 def test_without_torch_it_says_what_to_install(unpacked):

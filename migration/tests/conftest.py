@@ -1,6 +1,11 @@
+import functools
+
 import pytest
 
+from paddle_migrate import engine
 from paddle_migrate.cli import main
+from paddle_migrate.project.plan import Plan
+from paddle_migrate.releases import LATEST
 
 OLD = """\
 import paddle.fluid as fluid
@@ -12,6 +17,28 @@ import paddle
 
 clip = paddle.nn.ClipGradByValue(max=2, min=-1)  # 下界在前
 """
+
+
+@pytest.fixture(scope="module")
+def _without_repeats():
+    """For files that migrate many examples to every target, and replace no part of the tool.
+
+    To decide on a stamp, each earlier target also migrates the code to the latest one.
+    """
+    migrated, known = engine._migrated, {}
+
+    def once(module, mask):
+        if module.target is not LATEST or module.plan != Plan(given=module.plan.given):
+            return migrated(module, mask)
+        key = module.source.text, module.plan.given, mask
+        if key not in known:
+            known[key] = migrated(module, mask)
+        return known[key]._replace(trace=engine.Trace(known[key].trace))  # A stamp is appended.
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(engine, "_migrated", once)
+        patch.setattr(engine, "_compiles", functools.cache(engine._compiles))
+        yield
 
 
 @pytest.fixture

@@ -123,7 +123,7 @@ def test_the_commands_of_the_guide_run(command, line):
 
 @pytest.mark.parametrize("line", [line for line in COMMANDS if "|" in line])
 @pytest.mark.parametrize("in_repository", [False, True])
-def test_the_printed_diff_applies_as_the_guide_says(tmp_path, old, line, in_repository):
+def test_the_printed_diff_applies_as_the_guide_says(command, tmp_path, old, line, in_repository):
     cells = [{"cell_type": "code", "source": old.splitlines(True)}]
     saved = {
         "train.py": SCRIPT.read_bytes(),
@@ -135,25 +135,31 @@ def test_the_printed_diff_applies_as_the_guide_says(tmp_path, old, line, in_repo
         "a book.ipynb": json.dumps({"cells": cells, "nbformat": 4}, indent=1).encode(),
     }
     places = ["src", "../src", "{}/src"] if "| git" in line else ["src"]
-    for index, place in enumerate([None, *places]):
-        home = tmp_path / str(index)
+
+    def fresh(name):
+        home = tmp_path / name
         for folder in ("src", "beside"):
             (home / folder).mkdir(parents=True)
-        for name, data in saved.items():
-            (home / "src" / name).write_bytes(data)
+        for file, data in saved.items():
+            (home / "src" / file).write_bytes(data)
         if in_repository:
             subprocess.run(["git", "init", "-q"], cwd=home, check=True)
+        return home
+
+    def files_of(home):
+        return {path.name: path.read_bytes() for path in (home / "src").iterdir()}
+
+    assert command("fix", fresh("written") / "src", "--write")[0] == 0
+    written = files_of(tmp_path / "written")
+    assert all(written[name] != data for name, data in saved.items())
+    for index, place in enumerate(places):
+        home = fresh(str(index))
         words = re.sub(r"fix \S+", f"fix {place}".format(home), line)
-        words = words if place else "paddle-migrate fix src --write"
         words = words.replace("paddle-migrate", f"{sys.executable} -m paddle_migrate", 1)
-        start = home if place in (None, "src") else home / "beside"
+        start = home if place == "src" else home / "beside"
         done = subprocess.run(words, shell=True, cwd=start, capture_output=True, check=False)
         assert done.returncode == 0, done.stderr
-        now = {path.name: path.read_bytes() for path in (home / "src").iterdir()}
-        if not place:
-            written = now
-        assert now == written
-        assert all(now[name] != data for name, data in saved.items())
+        assert files_of(home) == written
 
 
 def test_the_hook_of_the_guide_runs(command, old, new):

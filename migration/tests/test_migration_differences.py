@@ -6,6 +6,7 @@ from paddle_migrate import migrate
 from paddle_migrate.catalog import LANGUAGES, rules
 from proof import differences
 
+pytestmark = pytest.mark.usefixtures("_without_repeats")
 ALL = [difference for subject in differences.subjects() for difference in subject.differences]
 each = pytest.mark.parametrize("difference", ALL, ids=lambda d: f"{d.subject}/{d.name}")
 

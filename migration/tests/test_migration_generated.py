@@ -13,11 +13,9 @@ from proof.generated.tally import Tally
 from proof.generated.verdict import Judge, Kind, Verdict
 
 live = pytest.mark.skipif(not oracles.launcher("3.3.1").exists(), reason="3.3.1 is not installed")
-in_one_process = pytest.mark.xdist_group("generated")
 
 
 @live
-@in_one_process
 @pytest.mark.parametrize("seed", quick.SEEDS)
 def test_a_program_does_not_differ_in_silence(seed):
     verdict = Judge(quick.replay).verdict(draw(seed), quick.TARGET)
@@ -25,7 +23,6 @@ def test_a_program_does_not_differ_in_silence(seed):
 
 
 @live
-@in_one_process
 def test_a_migration_that_loses_the_update_differs_in_silence():
     def careless(files, release, target):
         new = Judge().fix(files, release, target).files

@@ -13,6 +13,7 @@ from paddle_conform import oracles
 from paddle_migrate import migrate
 from paddle_migrate.project.run import migrate_files
 from paddle_migrate.results import Options
+from proof import forked
 from proof import whole_projects as proof
 from proof.examples import numbers
 
@@ -76,7 +77,13 @@ def test_the_recording_is_what_3_3_does_now(project, start):
     if not oracles.launcher("3.3.1").exists():
         pytest.skip("Paddle 3.3.1 is not installed")
     run = proof.runs(project, start)[-1]
-    assert numbers(run.output()) == pytest.approx(numbers(run.recorded_output()), rel=1e-4)
+    if len(project.starts) > 1 or re.search("import|launch", project.name):
+        printed = run.output()  # These are about what happens before Paddle is imported.
+    else:
+        done = forked.run(run.files, run.release, start.split())
+        assert done.returncode == 0, done.stderr
+        printed = done.stdout
+    assert numbers(printed) == pytest.approx(numbers(run.recorded_output()), rel=1e-4)
 
 
 @pytest.mark.parametrize("project", proof.projects(), ids=lambda project: project.name)

@@ -16,6 +16,7 @@ from paddle_migrate.catalog import rules
 from proof import examples as proof
 from proof import targets_of
 
+pytestmark = pytest.mark.usefixtures("_without_repeats")
 RULE_EXAMPLES = proof.rule_examples()
 EXAMPLES = [*RULE_EXAMPLES, *proof.scenarios()]
 
@@ -104,7 +105,7 @@ def test_the_examples_use_both_irs_of_3_3():
     assert drawn >= {"static-ir.old", "static-ir.new"}
 
 
-def test_the_clip_bites_in_the_examples():
+def test_clipping_changes_the_gradients_in_the_examples():
     clipped, unclipped = map(example_named, ("enable-static/main", "dead-clip/too-early"))
     # Three steps of length 0.1 along [3, -4, 12] / 13, against three that each take off a tenth.
     assert recorded(proof.before(clipped)) == close_to([x * 12.7 / 13 for x in (3, -4, 12)])

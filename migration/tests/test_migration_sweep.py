@@ -55,13 +55,11 @@ def test_each_cause_has_one_reason():
 
 
 @live
-@pytest.mark.xdist_group("sweep")
 def test_a_sample_does_on_3_3_what_it_did_on_fluid():
     assert [(v.case.text, v.where, v.detail) for v in quick.faults(quick.cases())] == []
 
 
 @live
-@pytest.mark.xdist_group("sweep")
 @pytest.mark.parametrize(
     "mistake",
     [{"always": ()}, {"takes": "x, offset=0.5, slope=0.2, name=None"}],

@@ -23,6 +23,7 @@ from paddle_migrate.text.source import Source
 from proof import routes
 from proof import rows as proof
 
+pytestmark = pytest.mark.usefixtures("_without_repeats")
 CASES = [case for table in loader.tables() for case in proof.cases(table)]
 ROWS = [(table, row) for table in loader.tables() for row in table.rows]
 each_case = pytest.mark.parametrize("case", CASES, ids=lambda c: f"{c.subject}/{c.name}")

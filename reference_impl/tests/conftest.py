@@ -15,6 +15,9 @@ with contextlib.suppress(ModuleNotFoundError):  # A bare GPU machine lacks it.
     settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60)
     settings.load_profile("seeded")
 os.environ["GLOO_SOCKET_IFNAME"] = "lo0" if sys.platform == "darwin" else "lo"
+# Each new process is a fork of one that has only imported these, which takes seconds.
+FORKS = multiprocessing.get_context("forkserver")
+FORKS.set_forkserver_preload(["pytest", "hypothesis", "numba", "torch", "torch._dynamo"])
 
 
 def needs_gpus(count):
@@ -50,8 +53,7 @@ class Ranks:
     """Real processes in one process group, kept alive between tests."""
 
     def __init__(self, folder, size, device="cpu"):
-        context = multiprocessing.get_context("spawn")
-        self._pools = [ProcessPoolExecutor(1, context) for _ in range(size)]
+        self._pools = [ProcessPoolExecutor(1, FORKS) for _ in range(size)]
         joining = [
             pool.submit(_join, folder / "store", rank, size, device)
             for rank, pool in enumerate(self._pools)
@@ -69,6 +71,11 @@ class Ranks:
     def close(self):
         for pool in self._pools:
             pool.shutdown(cancel_futures=True)
+
+
+@pytest.fixture(scope="session")
+def forks():
+    return FORKS
 
 
 @pytest.fixture(scope="session")

@@ -151,9 +151,9 @@ def test_a_bound_beyond_float16():
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
 @pytest.mark.usefixtures("either_path")
 def test_the_norm_of_fifty_million_values(fill, dtype):
-    grad = fill(torch.empty(50_000_000)).to(dtype)
-    exact = math.sqrt(sum(chunk.double().square().sum().item() for chunk in grad.split(1 << 20)))
-    assert clip_grads_(holding(grad), GLOBAL).item() == pytest.approx(exact, rel=1e-6)
+    million = fill(torch.empty(1_000_000)).to(dtype)
+    exact = math.sqrt(50 * million.double().square().sum().item())
+    assert clip_grads_(holding(million.repeat(50)), GLOBAL).item() == pytest.approx(exact, rel=1e-6)
 
 
 @pytest.mark.parametrize(

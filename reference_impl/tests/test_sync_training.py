@@ -4,8 +4,6 @@ import copy
 import math
 import os
 import pickle
-import subprocess
-import sys
 
 import pytest
 import torch
@@ -38,17 +36,15 @@ def train(rank=None):
     return {"norms": torch.stack(norms), **model.state_dict()}
 
 
-def test_ddp_under_torchrun_follows_one_process(tmp_path, device):
-    if device == "cuda" and torch.cuda.device_count() < 2:
-        pytest.skip("needs 2 CUDA device(s)")
-    loopback = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
-    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", *loopback]
-    done = subprocess.run([*torchrun, __file__, device, tmp_path], capture_output=True, timeout=180)
-    assert done.returncode == 0, done.stderr.decode()
+def compare_with_one_process(rank):
     alone = train()
     assert (alone["norms"] > 0.5).sum() > 25
-    for rank in range(2):
-        assert_close(torch.load(tmp_path / f"{rank}.pt", device), alone, rtol=1e-3, atol=1e-3)
+    assert_close(train(rank), alone, rtol=1e-3, atol=1e-3)
+
+
+def test_ddp_follows_one_process(two_ranks):
+    """docs/tests/test_manual.py starts such a script with torchrun."""
+    two_ranks.run(compare_with_one_process)
 
 
 def count_collectives(rank):
@@ -192,13 +188,3 @@ def test_a_lost_rank_gives_the_others_an_error(impatient_ranks, dies):
     survivor, _ = impatient_ranks.start(lose_a_rank, dies)
     with pytest.raises(RuntimeError, match=r"rank 0 could not synchronize .* SyncBatchNorm head"):
         survivor.result(60)
-
-
-if __name__ == "__main__":
-    _, kind, folder = sys.argv
-    if kind == "cuda":
-        torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
-    torch.set_default_device(kind)
-    dist.init_process_group("nccl" if kind == "cuda" else "gloo")
-    torch.save(train(dist.get_rank()), f"{folder}/{dist.get_rank()}.pt")
-    dist.destroy_process_group()

@@ -49,6 +49,8 @@ def compare_with_one_process(rank, name):
     dist.all_reduce(found)
     assert_close((y, found), (expected[rows], wanted), rtol=1e-6, atol=1e-6)
     assert_close(model.state_dict(), alone.state_dict())
+    if rank:  # The rest needs no other rank, and both now hold the same model.
+        return
 
     expected = alone.eval()(x[:1])
     assert_close(torch.fx.symbolic_trace(model.eval())(x[:1]), expected)

@@ -4,7 +4,6 @@ The libraries keep global state, so they are imported only in one process of the
 """
 
 import math
-import multiprocessing
 import os
 import runpy
 from concurrent.futures import ProcessPoolExecutor
@@ -36,9 +35,9 @@ def isolate(folder):
 
 
 @pytest.fixture(scope="module")
-def apart(tmp_path_factory):
-    context, folder = multiprocessing.get_context("spawn"), tmp_path_factory.mktemp("libraries")
-    with ProcessPoolExecutor(1, context, isolate, (folder,)) as pool:
+def apart(tmp_path_factory, forks):
+    folder = tmp_path_factory.mktemp("libraries")
+    with ProcessPoolExecutor(1, forks, isolate, (folder,)) as pool:
         yield lambda function, *args: pool.submit(function, *args).result(300)
 
 
