@@ -8,7 +8,7 @@
   const place = () => {
     const named = document.querySelector(":target");
     if (named && top(named) > -innerHeight / 3 && top(named) < innerHeight) return location.hash;
-    if (scrollY === 0) return "";
+    if (scrollY === 0) return location.hash; // The keyboard's way to the header passes the top.
     const passed = [...document.querySelectorAll("article section[id], article .clause[id]")].filter(
       (element) => isShown(element) && top(element) < innerHeight / 3,
     );

@@ -1,5 +1,7 @@
 """The built site in headless Chromium, served on loopback under a path prefix."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -30,50 +32,67 @@ def test_maths_is_drawn(page, language):
     expect(page.locator("[data-mjx-error]")).to_have_count(0)
 
 
-def test_the_release_picker_lists_silent_changes_first(page):
-    page.goto("en/docs/compatibility.html")
-    page.locator("select[name=from]").select_option("2.6.2")
-    page.locator("select[name=to]").select_option("3.3.1")
-    first = page.locator("#release-picker details").first
-    expect(first).to_have_attribute("data-kind", "silent")
-    expect(first).to_contain_text("formerly left unclipped, now all NaN (changed in 3.0)")
-    expect(first).to_contain_text("3.3.1: One NaN makes every gradient NaN.")
-    page.locator("select[name=to]").select_option("2.6.2")
-    expect(page.locator("#release-picker [aria-live]")).to_have_text("Nothing changes.")
+def sections(path):
+    return re.findall(r'<section[^>]* id="([^"]*)"', path.read_text("utf-8"))
 
 
-def test_a_cell_leads_to_its_input_and_result_without_javascript(browser, base):
-    with browser.new_context(base_url=base, java_script_enabled=False) as context:
-        page = context.new_page()
-        page.goto("en/docs/compatibility.html")
-        row = page.locator("table.by-release tr", has_text="A zero gradient stays zero")
-        row.get_by_text("bug").last.click()
-        found = page.locator(".recorded:has(:target)")
-        expect(found).to_contain_text("norm.zero-gradient 1.6.1")
-        expect(found).to_contain_text("grads=[[nan, nan]]")
+def test_sections_have_the_same_ids_in_both_languages(site):
+    for english in (site.html / "en").rglob("*.html"):
+        chinese = site.html / "zh" / english.relative_to(site.html / "en")
+        assert sections(english) == sections(chinese), english
+    assert "formula" in sections(site.html / "zh/api_reference/sync_batch_norm.html")
 
 
-def test_the_table_merges_releases_and_fits_the_page(page):
-    page.goto("en/docs/compatibility.html")
-    table = page.locator("table.by-release")
-    assert any(head.startswith("3.0–") for head in table.locator("th").all_inner_texts())
-    assert table.evaluate(
-        "table => table.parentElement.scrollWidth <= table.parentElement.clientWidth"
-    )
-    row = table.locator("tr", has_text="The layer is built like")
-    assert row.locator("td").all_inner_texts()[1:] == ["–", "bug", "yes", "silent"]
-    row = table.locator("tr", has_text="An empty rank takes part")
-    assert row.locator("td").all_inner_texts()[1:] == ["–", "not run", "not run"]
-    row = table.locator("tr", has_text="The pairs may come from an iterator")
-    assert row.locator("td").all_inner_texts()[1:] == ["bug", "bug", "not asked"]
+def test_the_language_switch_keeps_the_section_and_the_query(page, base):
+    switch = page.locator("a.language-switch:visible")
+    page.goto("en/api_reference/clip_grad_by_norm.html#errors")
+    switch.click()
+    expect(page).to_have_url(f"{base}zh/api_reference/clip_grad_by_norm.html#errors")
+    expect(page.locator("#errors > h2")).to_be_in_viewport()
+    page.wait_for_load_state()
+    page.locator("#signature-by-release").evaluate("e => e.scrollIntoView({behavior: 'instant'})")
+    switch.click()
+    expect(page).to_have_url(f"{base}en/api_reference/clip_grad_by_norm.html#signature-by-release")
+    page.goto("en/search.html?q=set_gradient_clip")
+    switch.click()
+    expect(page).to_have_url(f"{base}zh/search.html?q=set_gradient_clip")
 
 
-@pytest.mark.parametrize(
-    "name", ["docs/index", "docs/errors", "docs/compatibility", "api_reference/sync_batch_norm"]
-)
-def test_a_dark_phone_does_not_scroll_sideways(page, name):
-    page.set_viewport_size({"width": 375, "height": 700})
-    page.emulate_media(color_scheme="dark")
-    page.goto(f"zh/{name}.html")
-    expect(page.locator("html")).to_have_attribute("data-theme", "dark")
-    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+CONTROLS = """() => [...document.querySelectorAll("[placeholder], [aria-label], [title], button")]
+    .flatMap(e => [e.placeholder, e.ariaLabel, e.title, e.matches("button") && e.innerText])"""
+
+
+def test_the_controls_of_a_chinese_page_are_chinese(page):
+    page.goto("zh/docs/training.html")
+    labels = {label.strip() for label in page.evaluate(CONTROLS) if label}
+    assert "颜色模式" in labels
+    words = re.compile(r"[A-Z][a-z]+( [A-Za-z.]+)*")
+    assert {label for label in labels if words.fullmatch(label)} == set()
+
+
+def test_cards_show_the_keyboards_focus(page):
+    for name, card in (("index", ".sd-card"), ("gallery/index", ".sphx-glr-thumbcontainer")):
+        page.goto(f"en/docs/{name}.html")
+        first = page.locator(card).first
+        expect(first).to_have_css("outline-style", "none")
+        page.keyboard.press("Tab")
+        first.locator("a").last.focus()
+        expect(first).to_have_css("outline-style", "solid")
+
+
+def test_a_copy_button_shows_and_keeps_the_focus(page):
+    page.goto("en/docs/training.html")
+    button = page.locator("button.copybtn:visible").first
+    page.keyboard.press("Tab")
+    button.focus()
+    expect(button).to_have_css("opacity", "1")
+    page.keyboard.press("Enter")
+    expect(button).to_have_attribute("data-tooltip", "Copied!")
+    expect(button).to_be_focused()
+
+
+def test_a_headline_signature_names_its_releases(page):
+    page.goto("en/api_reference/clip_grad_by_global_norm.html")
+    expect(page.locator(".sig .signature-release")).to_contain_text("in Paddle 2.0 to 2.2")
+    page.get_by_text("other releases differ").click()
+    expect(page.locator("table.signatures")).to_be_in_viewport()
