@@ -6,7 +6,7 @@
   // The address's own anchor while it is on screen; otherwise the last section or clause that
   // starts in or above the top third of the window.
   const place = () => {
-    const named = document.querySelector(":target");
+    const named = document.getElementById(location.hash.slice(1)) ?? document.querySelector(":target");
     if (named && top(named) > -innerHeight / 3 && top(named) < innerHeight) return location.hash;
     if (scrollY === 0) return location.hash; // The keyboard's way to the header passes the top.
     const passed = [...document.querySelectorAll("article section[id], article .clause[id]")].filter(
