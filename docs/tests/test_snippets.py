@@ -11,8 +11,8 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 PYTHON = re.compile(
-    r'<div class="([^"]*)highlight-(?:[Pp]ython3?|default)\b[^>]*><div class="highlight"><pre>'
-    r"(.*?)</pre>",
+    r'<div class="([^"]*highlight-(?:[Pp]ython3?|default)\b[^"]*)"[^>]*>'
+    r'<div class="highlight"><pre>(.*?)</pre>',
     re.DOTALL,
 )
 SESSIONS = [
