@@ -5,11 +5,11 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 from sphinx.application import Sphinx
-from sphinx.config import Config
 from sphinx.util.typing import ExtensionMetadata
 
 from .cases_view import RecordedCases, collect_pages
 from .clause_views import ClauseLink, Clauses, Signatures
+from .copying import IncludeMarkingFragments, set_up_copying
 from .example_tabs import ErrorText, ExampleTabs
 from .gallery_languages import keep_one_language
 from .release_picker import ReleasePicker
@@ -26,13 +26,6 @@ def _copy_mathjax(app: Sphinx, error: Exception | None) -> None:
         shutil.copyfile(str(source), Path(app.outdir, "_static", app.config.mathjax_path))
 
 
-def _set_up_copying(app: Sphinx, config: Config) -> None:
-    """What is copied must run: prompts and output stay behind, and diffs have no button."""
-    config.copybutton_prompt_text = r">>> |\.\.\. |\.\.\.$|\$ "
-    config.copybutton_prompt_is_regexp = True
-    config.copybutton_selector = ":not(.highlight-diff, .fragment) > div.highlight pre"
-
-
 def setup(app: Sphinx) -> ExtensionMetadata:
     app.add_directive("example", ExampleTabs)
     app.add_directive("clauses", Clauses)
@@ -40,13 +33,14 @@ def setup(app: Sphinx) -> ExtensionMetadata:
     app.add_directive("error-text", ErrorText)
     app.add_directive("recorded-cases", RecordedCases)
     app.add_directive("release-picker", ReleasePicker)
+    app.add_directive("literalinclude", IncludeMarkingFragments, override=True)
     app.add_role("clause", ClauseLink())
     app.connect("source-read", keep_one_language)
     app.add_transform(SharedSectionIds)
     app.connect("html-page-context", translate_theme)
     app.connect("doctree-read", label_signatures)
     app.connect("html-collect-pages", collect_pages)
-    app.connect("config-inited", _set_up_copying, priority=400)  # Before copybutton reads it.
+    app.connect("config-inited", set_up_copying, priority=400)  # Before copybutton reads it.
     for script in ("release-picker", "cases", "small-screens", "language-switch", "copy-focus"):
         app.add_js_file(f"{script}.js", loading_method="defer")
     app.connect("build-finished", _copy_mathjax)
