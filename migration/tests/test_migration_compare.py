@@ -187,6 +187,20 @@ def test_a_backward_pass_that_a_hook_starts_is_no_loss(command):
     assert column(json.loads(said[1]), "new", "loss") == [4.0]
 
 
+def test_a_seed_on_the_default_program_is_a_seed(command):
+    """That is how migrated dygraph code keeps fluid's seed."""
+    training = (
+        "layer = paddle.nn.Linear(4, 4)\n"
+        "layer(paddle.ones([1, 4])).sum().backward()\n"
+        "paddle.optimizer.SGD(0.1, parameters=layer.parameters()).step()\n"
+    )
+    Path("old.py").write_text(f"import paddle\npaddle.seed(1)\n{training}")
+    seed = "paddle.static.default_main_program().random_seed = 1"
+    Path("new.py").write_text(f"import paddle\n{seed}\n{training}")
+    pythons = "--old-python", python("3.3.1"), "--new-python", python("3.3.1")
+    assert command("compare", "old.py", "new.py", *pythons)[0] == 0
+
+
 def test_sequences_from_a_loader_are_compared_with_their_lengths(compare):
     result = compare("sequences 2.6.2", "sequences 2.6.2 other-lengths")
     assert (result["first_step"], ids(result["reasons"])[0]) == (2, "data")

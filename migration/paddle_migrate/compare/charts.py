@@ -30,6 +30,8 @@ def chart(series: Series, unit: str, shaded_from: int | None, logarithmic: bool 
         low, high = -9.0, 3.0 * max(0, math.ceil(high / 3))
     elif high - low <= 1e-3 * abs(high):
         low, high = low - (0.1 * abs(low) or 1), high + (0.1 * abs(high) or 1)
+    else:
+        low, high = low - 0.08 * (high - low), high + 0.08 * (high - low)
 
     def x(step: float) -> float:
         return round(_LEFT + (step - 0.5) / steps * (_WIDTH - _LEFT - _RIGHT), 1)

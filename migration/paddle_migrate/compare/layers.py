@@ -132,7 +132,7 @@ def _cut(side: str, ours: list[Operator], theirs: list[Operator]) -> Reason | No
         equals = [other for other in theirs if other.sketch == partner.sketch]
         if all(other.learns for other in equals) and (not inputs or any(i.learns for i in inputs)):
             places = (partner.place, operator.place)[:: 1 if side == "new" else -1]
-            return Reason(say("cut", side=side), "backward", *places)
+            return Reason(say("cut", side=side, name=operator.name), "backward", *places)
     return None
 
 
@@ -165,7 +165,8 @@ def compare(old_run: Run, new_run: Run, step: int) -> Layers:
     if found is None or not old or not new:
         return Layers(step, new, causes)
     # If one script only adds something, the other has no output that differs.
-    places = (first.place if first else side[-1].place for first, side in ((a, old), (b, new)))
+    places = [first.place if first else side[-1].place for first, side in ((a, old), (b, new))]
     is_data = not found.learns and any(operator.learns for operator in new)
-    origin = Reason(say("input" if is_data else "layer"), "data" if is_data else "forward", *places)
+    message = say("input" if is_data else "layer", old=places[0].name, new=places[1].name)
+    origin = Reason(message, "data" if is_data else "forward", *places)
     return Layers(step, new, causes, b, origin, found.inherited < _CLEAN)

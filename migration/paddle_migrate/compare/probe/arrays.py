@@ -68,7 +68,10 @@ def rounding(now: Any, change: Any) -> float:
     """How far two right results can be apart, once each is stored in this array's type."""
     if now.dtype.kind != "f":
         return 0.0
-    return float(np.finfo(now.dtype).eps) * norm(now * (change != 0))
+    # Only of the elements that moved, which in an embedding are few.
+    moved = change != 0
+    is_dense = np.count_nonzero(moved) > 0.9 * moved.size
+    return float(np.finfo(now.dtype).eps) * norm(now if is_dense else now[moved])
 
 
 def shaken(array: Any, amount: float) -> Any:

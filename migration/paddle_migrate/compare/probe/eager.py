@@ -206,13 +206,14 @@ class Eager(ABC):
                 continue
             offer = self.weights.load(self._moment, weight, array)
             if offer is not None:
-                offers.append((parameter, weight, offer))
-                distances.append(norm(offer - array) ** 2)
+                offered, other = summary(offer)
+                offers.append((parameter, weight, offer, offered))
+                distances.append(norm(np.subtract(sketch, other)) ** 2)
                 sizes.append(size**2)
         if math.sqrt(sum(distances)) <= _NEAR * math.sqrt(sum(sizes)):
-            for parameter, weight, offer in offers:
+            for parameter, weight, offer, offered in offers:
                 if self.set_gradient(parameter, weight, weight.turned(offer)):
-                    self.raw[weight.index].update(entering=norm(offer), is_copied=True)
+                    self.raw[weight.index].update(entering=offered, is_copied=True)
 
     def see_applied(self, parameter: Any, norms: Callable[[Weight], float | None]) -> None:
         """After the clip, and before weight decay."""

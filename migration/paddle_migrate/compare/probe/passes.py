@@ -25,6 +25,7 @@ _TENSORS_PER_PASS = 8
 # The old run's time to reach an evaluation: CPU seconds, or this share of what the steps took.
 _SECONDS = 1.5
 _SHARE = 0.2
+_STEPS_BEFORE = "_paddle_migrate_steps_before"
 
 Arrays = Callable[[], Iterable[Any]]
 
@@ -45,8 +46,6 @@ class Passes:
         self._number = 0
         self._is_evaluating = False
         self._deadline = 0.0
-        # For each loader that is being read, how many steps came before its first batch.
-        self._loaders: dict[int, tuple[int, Any]] = {}
         self.steps = 0
         journal.contributors.append(self._next_step)
         if journal.plan["overtime"] is not None:
@@ -75,13 +74,13 @@ class Passes:
         return not self._journal.measuring and self.steps > steps_before
 
     def next_batch(self, original: Any, loader: Any) -> Any:
-        """Around ``__next__``. A loop ends at once, but a script that calls next() must not."""
-        if self._has_ended(self._loaders.setdefault(id(loader), (self.steps, loader))[0]):
-            raise StopIteration
+        """Around ``__next__``. A loader is the training one if a step followed its first batch."""
         try:
+            if self._has_ended(vars(loader).setdefault(_STEPS_BEFORE, self.steps)):
+                raise StopIteration
             return original(loader)
         except StopIteration:
-            del self._loaders[id(loader)]
+            del vars(loader)[_STEPS_BEFORE]
             raise
 
     def batches(self, source: Iterable[Any]) -> Iterator[Any]:

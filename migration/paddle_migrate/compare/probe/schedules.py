@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import inspect
 import re
 import sys
 import tokenize
@@ -32,7 +33,8 @@ def by_advancing(advance: Callable[[], Any], read: Callable[[], Any]) -> Iterato
 
 
 def _sources() -> Iterator[tuple[str, str]]:
-    paths = {vars(module).get("__file__") for module in list(sys.modules.values()) if module}
+    modules = [module for module in list(sys.modules.values()) if inspect.ismodule(module)]
+    paths = {vars(module).get("__file__") for module in modules}
     for path in paths | {frame.f_code.co_filename for frame in users_frames()}:
         if isinstance(path, str) and path.endswith(".py") and is_users(path):
             with suppress(OSError, SyntaxError, ValueError), tokenize.open(path) as file:

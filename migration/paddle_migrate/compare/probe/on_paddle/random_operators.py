@@ -183,15 +183,18 @@ def _watch_seeds(session: Session) -> None:
     for seed in seeds:
         seed(SEED)
     wrap_everywhere(session.journal, "paddle", [(s, session.randomness.seeding) for s in seeds])
-    program = core("framework.Program")
-    plain = program.random_seed
 
-    def set_seed(self: Any, seed: Any) -> None:
-        if seed and session.journal.listening:
-            session.journal.notice("seed", "framework")
-        plain.fset(self, seed)
+    def watched(plain: Any) -> property:
+        def set_seed(program: Any, seed: Any) -> None:
+            if seed and session.journal.listening:
+                session.journal.notice("seed", "framework")
+            plain.fset(program, seed)
 
-    program.random_seed = property(plain.fget, set_seed)
+        return property(plain.fget, set_seed)
+
+    for owner in (core("framework.Program"), *find_all("paddle.pir.Program")):
+        if hasattr(owner, "random_seed"):
+            owner.random_seed = watched(owner.random_seed)
 
 
 def watch(session: Session, static: Static) -> None:
