@@ -50,6 +50,23 @@ def test_a_mistake_is_located(bench, name):
 
 
 @needs_paddle
+def test_an_idle_clip_may_be_written_by_hand_but_not_deleted(bench):
+    assert bench.plant("idle-clip-deleted")[1:] == (True, True)
+    by_hand = (
+        "        gradients = [p.grad for p in model.parameters() if p.grad is not None]\n"
+        "        norm = float(sum(g.square().sum() for g in gradients)) ** 0.5\n"
+        "        for g in gradients:\n"
+        "            g.set_value(g * min(1.0, 500 / norm))\n"
+        "        optimizer.step()"
+    )
+    planted = PLANTED["idle-clip-deleted"]
+    edits = [*planted["edit"], ["        optimizer.step()", by_hand]]
+    found = bench.compare("dygraph", planted["both"], edits)
+    assert found.verdict == "agree", report.as_text(found, "en")
+    assert "--scale-clip 0.0001" in report.as_text(found, "en")
+
+
+@needs_paddle
 def test_the_first_layer_is_shown_in_both_scripts_and_their_text_stays_text(bench):
     line = "features.amax(dim=[2, 3])  # </pre><script>alert(1)</script>"
     norm = "paddle_ref.nn.BatchNorm2D(16, momentum=0.9, epsilon=1e-5)"

@@ -201,6 +201,17 @@ def test_decay_that_a_script_applies_by_hand_is_no_difference():
     assert judged(with_decay, decayed(0.0, (3.0015, 4.002))).verdict == "agree"
 
 
+def test_l2_decay_that_a_script_adds_to_its_gradients_is_no_clip():
+    """The gradient (3, 4), plus a tenth of the weight (6, 8), has the norm 6."""
+
+    def adam(decay, applied):
+        settings = {"rule": "adam", "l2": decay, "at": ()}
+        return [step(applied=applied, settings=settings, with_weight=(applied * 10, 100))]
+
+    assert outcome(adam(0.1, 5.0), adam(0.0, 6.0)) == ("agree", None, [])
+    assert outcome(adam(0.1, 5.0), adam(0.0, 5.5)) == ("part", 1, ["clip", "setting"])
+
+
 def scheduled(rate, each_step=1, advanced=False, by_hand=False):
     """`rate` maps the number of advances to the rate, or is None for a fixed one."""
     positions = [number * each_step for number in range(3)]

@@ -46,9 +46,9 @@ class Comparison:
     def origin(self) -> Reason | None:
         """The first layer whose output differs, if that is where the runs begin to differ."""
         origin = self.layers and self.layers.origin
-        if not origin or self.verdict == "agree":
-            return None
-        return origin if self.numbers else origin._replace(stage="evaluation")
+        if origin and self.numbers:
+            return origin
+        return origin._replace(stage="evaluation") if origin and self.evaluations else None
 
     @property
     def reasons(self) -> list[Reason]:

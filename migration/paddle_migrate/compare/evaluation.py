@@ -49,6 +49,8 @@ class PassJudge:
         self.evaluations = 0
         # By their number of weights, the models that return different things in training too.
         self._unlike: set[int] = set()
+        # And those that are given the same input in training.
+        self._fed_alike: set[int] = set()
         # The first pair of passes whose results differ.
         self.differing: tuple[Pass, Pass] | None = None
 
@@ -59,10 +61,15 @@ class PassJudge:
     def see_last(self, olds: Sequence[Pass], news: Sequence[Pass]) -> Iterator[Reason]:
         """Random data may differ once the scripts have run on. Modes can still be compared."""
         yield from self.see(olds, news)
-        if olds and news and not [*_partners(olds, news)]:
+        if olds and news and not any(_has_same_input(old, new) for old in olds for new in news):
             old, new = olds[0], news[0]
             if old.weights == new.weights and not (old.learns and new.learns):
                 yield from self._mode(old, new)
+                is_alike = old.history == new.history and _sizes(old.inputs) == _sizes(new.inputs)
+                if is_alike and old.inputs and old.weights in self._fed_alike:
+                    yield Reason(
+                        say("evaluation-input"), "evaluation", Place(old.at), Place(new.at)
+                    )
 
     def _mode(self, old: Pass, new: Pass) -> Iterator[Reason]:
         stage = "forward" if old.learns and new.learns else "evaluation"
@@ -83,6 +90,7 @@ class PassJudge:
             yield Reason(say("dropout-amount", rate=rate, side=side), "forward", *places)
         differs = _has_other_output(old, new, self.rtol)
         if old.learns and new.learns:
+            self._fed_alike.add(old.weights)
             self._unlike.update([old.weights] if differs else [])
             return
         self.evaluations += 1

@@ -60,6 +60,10 @@ def _gradient(old: Gradient, new: Gradient, whole: float) -> Gap:
     return Gap(max(apart, abs(a - b)), max(a, b), _CANCELLED * whole)
 
 
+def _norms(old: float, new: float) -> Gap:
+    return Gap(abs(old - new), max(old, new))
+
+
 class Distances:
     """Between one step of the old run and that of another, by the old run's weights."""
 
@@ -79,11 +83,12 @@ class Distances:
             for o, (a, b) in measured.items()
             if not b.is_copied and a.raw and b.raw and max(a.raw, b.raw) < _CANCELLED * whole
         }
-        self.clip: Gaps = {
-            o: Gap(abs(a.applied - b.applied), max(a.applied, b.applied))
-            for o, (a, b) in measured.items()
-            if o not in self.cancelled
-        }
+        kept = {o: pair for o, pair in measured.items() if o not in self.cancelled}
+        plain = {o: _norms(a.applied, b.applied) for o, (a, b) in kept.items()}
+        decayed = {o: _norms(a.decayed, b.decayed) for o, (a, b) in kept.items()}
+        # One script adds L2 decay to its gradients itself, where the other's optimizer does.
+        self.is_decayed_by_hand = relative(decayed) < relative(plain) / _ALONE
+        self.clip: Gaps = decayed if self.is_decayed_by_hand else plain
         self.update = _changes(old.updates, new.updates, pairs)
         self.outside = _changes(old.outside, new.outside, pairs)
         self.statistics: Gaps = {

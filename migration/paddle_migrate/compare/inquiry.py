@@ -1,10 +1,12 @@
 """Runs the two scripts, and then whichever further runs it takes to explain what they show."""
 
 import dataclasses
+import re
 from contextlib import suppress
 
 from . import layers, sources, start
 from .comparison import Comparison
+from .gaps import StepJudge
 from .messages import CannotCompare, say
 from .pairing import Pairing, pair
 from .records import Run, Script
@@ -17,7 +19,9 @@ _SHAKES = (4e-6, -4e-6)
 # A second control run is not worth its time for a gap above this.
 _BLATANT = 0.3
 # A small model's gradients round apart by less than this.
-_ROUNDING = 3e-5
+_ROUNDING = 1e-5
+_ACTIVATION = re.compile(r"(?i)\w*(elu|silu|swish|mish|softplus|hardsigmoid)")
+_HUGE = 1e9
 _IN_THE_MODEL = {"loss", "gradient", "untrained", "statistics"}
 
 
@@ -40,7 +44,11 @@ class Inquiry:
         self.runner, self.judge, self.old = runner, judge, old
 
     def compare(self, script: Script, wants_layers: bool = False) -> Comparison:
+        self.judge = self.judge._replace(clips_are_alike=False)
         found = self._paired(script)
+        if self._has_idle_clip_by_hand(found):
+            self.judge = self.judge._replace(clips_are_alike=True)
+            found = self.judge(found.old, found.new, found.pairing)
         if found.numbers and found.numbers[0].id == "loss":
             found.layers = self._trace(found)
         _drop_doubts_about_data(found)
@@ -53,10 +61,38 @@ class Inquiry:
         _drop_doubts_about_data(found)
         if found.verdict == "agree" and _is_more_than_rounding(found):
             found.layers = found.layers or self._trace(found)
-            if found.layers and found.layers.is_abrupt and (origin := found.layers.origin):
-                old, new = map(sources.described, (origin.old, origin.new))
-                found.notes.append(say("small-difference", old=old, new=new))
+            self._report_small_difference(found)
         return found
+
+    def _report_small_difference(self, found: Comparison) -> None:
+        """Kernels that sum can round far apart. An activation that does is another function."""
+        origin = found.layers.origin if found.layers and found.layers.is_abrupt else None
+        if origin is None:
+            return
+        old, new = map(sources.described, (origin.old, origin.new))
+        is_activation = all(
+            _ACTIVATION.match(place.name or "") for place in (origin.old, origin.new)
+        )
+        if is_activation and "settings" not in self.judge.ignored:
+            found.others.append(origin._replace(message=say("activation", old=old, new=new)))
+            found.verdict, found.step = "part", 1
+        else:
+            found.notes.append(say("small-difference", old=old, new=new))
+
+    def _has_idle_clip_by_hand(self, found: Comparison) -> bool:
+        """Whether a script that seems to have no clip treats huge gradients as the other does."""
+        runs = found.old, found.new
+        is_one_sided = [run.clip for run in runs] in (["idle", "none"], ["none", "idle"])
+        is_said = any(reason.id == "clip-setting" for reason in found.others)
+        if not is_one_sided or not is_said or any(run.mode == "static" for run in runs):
+            return False
+        itself = Pairing({index: index for index in self.old.weights})
+        with suppress(CannotCompare):
+            old = self.runner.amplified(self.old.script, self.old, itself, _HUGE)
+            new = self.runner.amplified(found.new.script, self.old, found.pairing, _HUGE)
+            step = StepJudge((old, new), found.pairing, found.rtol, [*old.steps, *new.steps])
+            return bool(old.clipped_steps) and not any(step.clip())
+        return False
 
     def _paired(self, script: Script) -> Comparison:
         old = self.old
@@ -121,18 +157,16 @@ def compare(
     runner: Runner, judge: Judge, old: Script, new: Script, wants_layers: bool
 ) -> Comparison:
     found = Inquiry(runner, judge, runner.lead(old)).compare(new, wants_layers)
-    if found.verdict == "agree" or not any(
-        run.noticed("translated") for run in (found.old, found.new)
-    ):
+    is_plain = found.verdict == "agree" and all(n.id != "small-difference" for n in found.notes)
+    if is_plain or not any(run.noticed("translated") for run in (found.old, found.new)):
         return found
     # Nothing inside to_static can be seen. If chance hides there, plain dygraph code will show it.
     runner.settings = runner.settings._replace(untranslated=True)
     plain = Inquiry(runner, judge, runner.lead(old)).compare(new, wants_layers)
-    if plain.verdict == "agree" and not {note.id for note in plain.notes} & {
-        "dropout-off",
-        "shared-draws",
-    }:
-        found.notes.append(say("only-translated"))
+    has_chance = any(note.id in ("dropout-off", "shared-draws") for note in plain.notes)
+    if plain.verdict == "agree" and not has_chance:
+        if found.verdict != "agree":
+            found.notes.append(say("only-translated"))
         return found
     plain.notes.append(say("untranslated"))
     return plain

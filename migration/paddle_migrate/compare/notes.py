@@ -34,7 +34,7 @@ def notes(found: Comparison, asked: int, evaluations: int) -> Iterator[Message]:
         return
     if any(run.noticed(kind) for _, run in sides for kind in ("dropout", "random")):
         yield say("same-draws")
-    if not evaluations and not said & {"mode-statistics", "mode-dropout"}:
+    if not evaluations and not said & {"mode-statistics", "mode-dropout", "evaluation-input"}:
         yield say("no-evaluation")
     if not old.clipped_steps and not new.clipped_steps:
         yield say("no-clip") if {old.clip, new.clip} <= {"dead", "none"} else _idle(found)

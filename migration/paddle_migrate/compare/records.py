@@ -81,6 +81,14 @@ class Gradient(NamedTuple):
     is_copied: bool = False
     settings: Mapping[str, Any] | None = None
     clips: Sequence[Mapping[str, Any]] = ()
+    # The dot products of the applied gradient with the weight, and of the weight with itself.
+    with_weight: Sequence[float] = (0.0, 0.0)
+
+    @property
+    def decayed(self) -> float:
+        """The norm once the optimizer has added its L2 decay."""
+        decay, (mixed, squares) = (self.settings or {}).get("l2") or 0.0, self.with_weight
+        return math.sqrt(max(0.0, self.applied**2 + 2 * decay * mixed + decay**2 * squares))
 
     @property
     def is_clipped(self) -> bool:
@@ -116,6 +124,8 @@ class Schedule(NamedTuple):
     # The line that advances it; False if there is none; None if that is unknown.
     advanced: Lines | bool | None
     is_set_by_hand: bool
+    # If so, the rates are those for a metric that never improves.
+    needs_metric: bool = False
 
 
 class Pass(NamedTuple):
@@ -130,6 +140,8 @@ class Pass(NamedTuple):
     outputs: Sequence[Sketch]
     moves_statistics: bool
     dropout: Mapping[str, int]
+    # After the last step: how many steps came before it, and the state of the random generators.
+    history: Sequence[int] = ()
 
 
 class Totals(NamedTuple):

@@ -80,6 +80,11 @@ class Runner:
         """The old script again, with each weight changed by that share at every step."""
         return self._observe(old.script, pairs={i: i for i in old.weights}, shake=shake)
 
+    def amplified(self, script: Script, old: Run, pairing: Pairing, factor: float) -> Run:
+        """One step, in which the gradients are multiplied as they leave the backward pass."""
+        plan = self._following(old, pairing) | {"overtime": None, "steps": 1}
+        return self._observe(script, **plan, amplify=factor)
+
     def trace(self, script: Script, old: Run, pairing: Pairing, step: int, call: int | None) -> Run:
         """``call`` is the number of a pass within the step, or None for the way to the loss."""
         plan = self._following(old, pairing) | {"trace": [step, call]}
@@ -100,7 +105,7 @@ class Runner:
         journal = self._folder / f"journal-{next(self._numbers)}.jsonl"
         plan = {
             **settings._asdict(),
-            **dict.fromkeys(("pairs", "overtime", "trace", "shake")),
+            **dict.fromkeys(("pairs", "overtime", "trace", "shake", "amplify")),
             **dict.fromkeys(("leading", "forecasts", "has_run_on"), False),
             **{"script": str(path), "journal": str(journal), "weights": str(self._folder)},
             **{"offered": [], "transposed": []},

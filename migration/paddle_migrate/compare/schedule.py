@@ -41,7 +41,10 @@ class _Side(NamedTuple):
         rates = self.schedule.rates
         if rates is None:
             return not self.schedule.is_set_by_hand and len({p.rate for p in self.paces}) == 1
-        curve, start = dict(rates), self.paces[0].position or 0
+        curve, start = (
+            {} if self.schedule.needs_metric else dict(rates),
+            self.paces[0].position or 0,
+        )
         for count, pace in enumerate(self.paces):
             ahead = count if pace.is_automatic else (pace.position or 0) - start
             if pace.rate is not None and not math.isclose(

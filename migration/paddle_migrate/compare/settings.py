@@ -46,7 +46,9 @@ def _with_rate(gradient: Gradient, step: Step) -> Mapping[str, Any]:
 
 
 def _is_decay_made_up_for(key: str, step: StepJudge, found: list[_Both]) -> bool:
-    """Whether the updates are much closer than this difference in decay would leave them."""
+    """Whether the runs are much closer than this difference in decay would leave them."""
+    if key == "l2" and step.found.is_decayed_by_hand:
+        return True
     if key == "l1" or (key == "l2" and found[0].old["rule"] != "sgd"):
         return False
     expected, actual = [], []

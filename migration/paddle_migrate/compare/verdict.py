@@ -26,6 +26,8 @@ class Judge(NamedTuple):
     asked: int
     # The checks whose differences are only noted: start, settings, schedule or evaluation.
     ignored: Collection[str] = ()
+    # Whether a run with huge gradients has shown that, whatever their settings, they clip alike.
+    clips_are_alike: bool = False
 
     def __call__(
         self, old: Run, new: Run, pairing: Pairing, controls: Sequence[Run] = ()
@@ -122,6 +124,7 @@ class _Trial:
         ids = {other.reason.id for other in others}
         # A difference in the numbers, or in the mode, already explains these.
         implied = {"evaluation": bool(found.numbers), "dropout-rates": "mode-dropout" in ids}
+        implied["clip-setting"] = self.judge.clips_are_alike
         distinct: dict[str, _Other] = {}
         for other in others:
             if not implied.get(other.reason.id) and other.reason not in found.doubts:

@@ -23,6 +23,13 @@ def norm(array: Any) -> float:
     return float(np.sqrt(sum(np.einsum("i,i", chunk, chunk) for chunk in _chunks(array))))
 
 
+def products(first: Any, second: Any) -> list[float]:
+    """The dot product of the two, and that of the second with itself."""
+    pairs = zip(_chunks(first), _chunks(second))
+    found = [(np.einsum("i,i", a, b), np.einsum("i,i", b, b)) for a, b in pairs]
+    return [float(sum(column)) for column in zip(*found)] or [0.0, 0.0]
+
+
 def summary(array: Any) -> list[Any]:
     """The norm and a count sketch. Two sketches are as far apart as their arrays, to about 10%."""
     squares, total = 0.0, np.zeros(_BUCKETS)

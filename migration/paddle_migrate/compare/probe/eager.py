@@ -8,7 +8,7 @@ from typing import Any, Callable, Iterator
 
 import numpy as np
 
-from .arrays import norm, summary
+from .arrays import norm, products, summary
 from .places import here
 from .session import Session
 from .tracing import measured
@@ -171,6 +171,8 @@ class Eager(ABC):
             self.is_in_backward = False
         with self.journal.observing():
             self._after_backward()
+            if self.journal.plan["amplify"]:
+                self._amplify(self.journal.plan["amplify"])
         return result
 
     def _gradients(self) -> Iterator[tuple[Any, Weight, Any]]:
@@ -215,12 +217,22 @@ class Eager(ABC):
                 if self.set_gradient(parameter, weight, weight.turned(offer)):
                     self.raw[weight.index].update(entering=offered, is_copied=True)
 
-    def see_applied(self, parameter: Any, norms: Callable[[Weight], float | None]) -> None:
+    def _amplify(self, factor: float) -> None:
+        """So that any clip comes into play, even one that the script has written itself."""
+        for parameter, weight, array in list(self._gradients()):
+            self.set_gradient(parameter, weight, weight.turned(array * factor))
+            self.raw[weight.index]["entering"] *= factor
+
+    def see_applied(self, parameter: Any, gradient: Callable[[Weight], Any]) -> None:
         """After the clip, and before weight decay."""
         for weight in self.known.get(id(parameter), (None, ()))[1]:
-            applied = norms(weight)
-            if applied is not None:
-                self.applied.setdefault(weight.index, {})["applied"] = applied
+            array = gradient(weight)
+            if array is not None:
+                found = self.applied.setdefault(weight.index, {})
+                found["applied"] = norm(array)
+                # The other script may add L2 decay to its gradients by hand.
+                if weight.last is not None:
+                    found["with_weight"] = products(weight.turned(array), weight.last)
 
     def see_settings(self, parameter: Any, settings: dict[str, Any]) -> None:
         for weight in self.known.get(id(parameter), (None, ()))[1]:

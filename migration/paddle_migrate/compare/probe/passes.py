@@ -15,7 +15,7 @@ from typing import Any, Callable, Hashable, Iterable, Iterator
 from .arrays import checksum, fingerprint
 from .journal import Journal
 from .places import here
-from .randomness import Randomness
+from .randomness import Randomness, generators
 from .tracing import Tracer
 from .weights import Weight, Weights
 
@@ -105,6 +105,8 @@ class Passes:
         self._number += 1
         fields: dict[str, Any] = {"step": self._journal.count + 1, "number": self._number}
         fields.update(learns=learns, at=here(), inputs=_fingerprints(inputs), weights=len(weights))
+        if not self._journal.measuring:
+            fields["history"] = [self.steps, generators()]
         statistics = [w for w in weights if not w.trainable and len(w.facts["shape"]) == 1]
         before = [checksum(weight.read()) for weight in statistics]
         dropped = self._randomness.dropped.copy()

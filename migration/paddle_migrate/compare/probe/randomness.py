@@ -15,7 +15,6 @@ import numpy as np
 
 from .journal import Journal
 from .patching import Around, wrap
-from .places import is_within
 
 # Not one that a script is likely to choose, or a lost seed would go unseen.
 SEED = 1_607_040_811
@@ -30,6 +29,12 @@ def undisturbed() -> Iterator[None]:
     finally:
         random.setstate(python_state)
         np.random.set_state(numpy_state)
+
+
+def generators() -> int:
+    """A checksum of the state of ``random`` and ``numpy.random``."""
+    state: Any = np.random.get_state()
+    return zlib.crc32(repr((random.getstate(), state[1].tobytes(), state[2])).encode())
 
 
 def draws(family: str, size: int, *key: object) -> Any:
@@ -87,8 +92,7 @@ class Randomness:
 
     def seeding(self, original: Any, *args: Any, **kwargs: Any) -> Any:
         """Around whatever seeds the framework's own generator."""
-        if not is_within(r"torch\.(_dynamo|_inductor)"):
-            self._journal.notice("seed", "framework")
+        self._journal.notice("seed", "framework")
         return original(*args, **kwargs)
 
     def sampling(self, original: Any, sampler: Any) -> Any:

@@ -32,6 +32,15 @@ def by_advancing(advance: Callable[[], Any], read: Callable[[], Any]) -> Iterato
         yield read()
 
 
+def needs_metric(schedule: Any) -> bool:
+    return hasattr(schedule, "patience")
+
+
+def advancer(schedule: Any) -> Callable[[], Any]:
+    """One that watches a metric is shown a metric that never improves."""
+    return (lambda: schedule.step(1.0)) if needs_metric(schedule) else schedule.step
+
+
 def _sources() -> Iterator[tuple[str, str]]:
     modules = [module for module in list(sys.modules.values()) if inspect.ismodule(module)]
     paths = {vars(module).get("__file__") for module in modules}
@@ -110,5 +119,6 @@ class Schedules:
             number=self._numbers[id(optimizer)][0],
             rates=None if forecast is None else list(zip(AHEAD, rates)),
             at=self._made.get(id(schedule)) or self._made.get(id(optimizer), []),
+            needs_metric=needs_metric(schedule),
             **_who_advances(schedule),
         )

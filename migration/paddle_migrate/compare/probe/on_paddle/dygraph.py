@@ -7,7 +7,7 @@ from typing import Any, Iterator
 
 import numpy as np
 
-from ..arrays import dense, norm
+from ..arrays import dense
 from ..eager import Eager
 from ..patching import find, find_all, wrap, wrap_everywhere
 from ..places import here
@@ -49,6 +49,10 @@ def _values(tensor: Any, height: int = 0) -> Any:
         return dense(np.array(rows.get_tensor()), rows.rows(), height) if height else None
     held = tensor.value().get_tensor()
     return np.array(held) if held._is_initialized() else None
+
+
+def _height(weight: Weight) -> int:
+    return int((weight.facts["shape"] or [0])[0])
 
 
 def _layers(layer: Any, path: str, seen: set[int]) -> Iterator[tuple[str, Any]]:
@@ -104,7 +108,7 @@ class Dygraph(Eager):
         return not tensor.stop_gradient
 
     def gradient(self, parameter: Any, weight: Weight) -> Any:
-        return _values(_inner(parameter)._grad_ivar(), (weight.facts["shape"] or [0])[0])
+        return _values(_inner(parameter)._grad_ivar(), _height(weight))
 
     def set_gradient(self, parameter: Any, weight: Weight, value: Any) -> bool:
         gradient = _inner(parameter)._grad_ivar()
@@ -216,11 +220,7 @@ class Dygraph(Eager):
         return lambda: self.session.passes.batches(reader())
 
     def see_clipped(self, parameter: Any, gradient: Any) -> None:
-        def size(weight: Weight) -> float | None:
-            array = _values(_inner(gradient), (weight.facts["shape"] or [0])[0])
-            return None if array is None else norm(array)
-
-        self.see_applied(parameter, size)
+        self.see_applied(parameter, lambda weight: _values(_inner(gradient), _height(weight)))
 
     def optimizer_step(self, original: Any, optimizer: Any, *args: Any, **kwargs: Any) -> Any:
         if self.stepping or not in_dygraph():

@@ -10,13 +10,17 @@ import numpy as np
 
 from ..patching import Around, find, find_all, wrap, wrap_everywhere
 from ..places import here
-from ..schedules import AHEAD, by_advancing
+from ..schedules import AHEAD, advancer, by_advancing
 from ..session import Session
 from .dygraph import Dygraph
 from .homes import in_dygraph, optimizer_bases
 from .static import Static
 
 _STEPS = ("minimize", "step", "apply_gradients", "apply_optimize", "_apply_optimize")
+_SCHEDULES = (
+    *("paddle.optimizer.lr.LRScheduler", "paddle.optimizer.lr.ReduceOnPlateau"),
+    "paddle.fluid.dygraph.learning_rate_scheduler.LearningRateDecay",
+)
 _SAME_RULE = {"momentum": "sgd", "adamw": "adam"}
 _SETTINGS = {
     **{name: f"_{name}" for name in ("momentum", "beta1", "beta2", "epsilon", "rho")},
@@ -89,7 +93,7 @@ def _forecast(schedule: Any) -> Iterator[Any]:
     """From the rate of the step under way, on a copy."""
     if hasattr(schedule, "last_epoch"):
         twin = copy.deepcopy(schedule)
-        yield from by_advancing(twin.step, twin)
+        yield from by_advancing(advancer(twin), twin)
         return
     # The schedules of fluid hold tensors, which 1.x cannot copy.
     twin = copy.copy(schedule)
@@ -114,8 +118,7 @@ class Optimizers:
         # From 2.4, AdamW does not call the constructor of its base.
         for base in (*optimizer_bases(), *find_all("paddle.optimizer.AdamW")):
             wrap(self.journal, base, "__init__", self.new_optimizer)
-        schedules = "paddle.fluid.dygraph.learning_rate_scheduler.LearningRateDecay"
-        for base in find_all("paddle.optimizer.lr.LRScheduler", schedules):
+        for base in find_all(*_SCHEDULES):
             wrap(self.journal, base, "__init__", self.session.making)
         # Every release calls this after the clip: a function up to 2.0, then a method.
         name = "append_regularization_ops"

@@ -5,10 +5,9 @@ from __future__ import annotations
 import copy
 from typing import Any, Iterator
 
-from ..arrays import norm
 from ..patching import find, wrap
 from ..places import here
-from ..schedules import by_advancing
+from ..schedules import advancer, by_advancing
 from ..session import Session
 from ..weights import Weight
 from .modules import Torch
@@ -42,8 +41,8 @@ def _forecast(optimizer: Any, schedule: Any) -> Iterator[Any]:
     stand_in = object.__new__(type(optimizer))
     stand_in.__dict__.update(param_groups=[dict(group) for group in optimizer.param_groups])
     stand_in.__dict__.update(defaults=optimizer.defaults, step=lambda: None, _opt_called=True)
-    twin = copy.deepcopy(schedule, {id(optimizer): stand_in})
-    return by_advancing(twin.step, lambda: stand_in.param_groups[0]["lr"])
+    twin = copy.deepcopy(schedule, {id(optimizer): stand_in, id(schedule.optimizer): stand_in})
+    return by_advancing(advancer(twin), lambda: stand_in.param_groups[0]["lr"])
 
 
 class Optimizers:
@@ -61,8 +60,12 @@ class Optimizers:
     def scheduled(self, original: Any, schedule: Any, *args: Any, **kwargs: Any) -> None:
         self.session.making(original, schedule, *args, **kwargs)
         inner = getattr(schedule, "_schedulers", ())
-        known = self.schedules.get(id(schedule.optimizer), [])
-        self.schedules[id(schedule.optimizer)] = [*(s for s in known if s not in inner), schedule]
+        # Accelerate and Lightning wrap the optimizer that really steps.
+        optimizer = schedule.optimizer
+        while vars(optimizer).get("optimizer", vars(optimizer).get("_optimizer")) is not None:
+            optimizer = vars(optimizer).get("optimizer") or optimizer._optimizer
+        known = self.schedules.get(id(optimizer), [])
+        self.schedules[id(optimizer)] = [*(s for s in known if s not in inner), schedule]
 
     def adopt(self, optimizer: Any) -> list[Weight]:
         groups = optimizer.param_groups
@@ -119,7 +122,7 @@ class Optimizers:
 
     def see_gradient(self, parameter: Any, gradient: Any) -> None:
         if gradient is not None:
-            self.torch.see_applied(parameter, lambda w: norm(self.torch.part_of(gradient, w)))
+            self.torch.see_applied(parameter, lambda weight: self.torch.part_of(gradient, weight))
 
     def pace(self, optimizer: Any) -> dict[str, Any]:
         schedules, first = self.schedules.get(id(optimizer), []), optimizer.param_groups[0]
