@@ -53,7 +53,8 @@ def _described(clips: set[_Clip], total: int) -> list[Message]:
 def _place(gradient: Gradient, run: Run) -> Place:
     """Its clip, or a clip that it missed, or else the optimizer that could have had one."""
     own = next((clip["at"] for clip in gradient.clips), None)
-    return Place(own or run.line_of("clip made") or (gradient.settings or {}).get("at", ()))
+    missed = run.line_of("clip made") if run.noticed("clip applied") else ()
+    return Place(own or missed or (gradient.settings or {}).get("at", ()))
 
 
 class ClipSettings:

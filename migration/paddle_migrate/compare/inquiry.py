@@ -82,7 +82,7 @@ class Inquiry:
     def _has_idle_clip_by_hand(self, found: Comparison) -> bool:
         """Whether a script that seems to have no clip treats huge gradients as the other does."""
         runs = found.old, found.new
-        is_one_sided = [run.clip for run in runs] in (["idle", "none"], ["none", "idle"])
+        is_one_sided = {run.clip for run in runs} in ({"idle", "none"}, {"idle", "dead"})
         is_said = any(reason.id == "clip-setting" for reason in found.others)
         if not is_one_sided or not is_said or any(run.mode == "static" for run in runs):
             return False

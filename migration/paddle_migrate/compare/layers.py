@@ -96,10 +96,22 @@ def _match(ours: list[Operator], theirs: list[Operator]) -> None:
             growth = 1 if size == 1 else _GROWTH
             operator.is_matched = operator.gap <= min(_WIDEST, least + growth * operator.inherited)
         known[operator.number] = operator
-    for operator in reversed(ours):
-        if operator.is_harmless or (operator.is_matched and operator.tells):
-            for number in operator.inputs & known.keys():
-                known[number].is_harmless = True
+    _excuse(known)
+
+
+def _excuse(known: dict[int, Operator]) -> None:
+    """A loss can match by chance, so it does not vouch for an output that is only nearly equal."""
+    by_arrays: set[int] = set()
+    by_numbers: set[int] = set()
+    for operator in reversed(known.values()):
+        is_near = operator.gap is not None and operator.gap < _WIDEST and len(operator.sketch) > 1
+        is_vouched = operator.number in by_numbers and not is_near
+        operator.is_harmless = operator.number in by_arrays or is_vouched
+        vouches = operator.is_matched and operator.tells
+        if operator.number in by_arrays or (vouches and len(operator.sketch) > 1):
+            by_arrays.update(operator.inputs)
+        elif vouches or is_vouched:
+            by_numbers.update(operator.inputs)
 
 
 def _first(operators: list[Operator]) -> Operator | None:
