@@ -11,6 +11,8 @@ from typing import Any, Iterator
 _NOT_THE_USERS = re.compile(r"^<|[\\/]((site|dist)-packages|paddle_ref)[\\/]|fluid_compat\.py$")
 _FOLDERS = tuple(os.path.dirname(path) + os.sep for path in (__file__, os.__file__))
 _CALLERS_KEPT = 4
+# A module that was found through a relative folder on sys.path has a relative name.
+_absolute = functools.lru_cache(maxsize=None)(os.path.abspath)
 
 
 @functools.lru_cache(maxsize=None)
@@ -31,7 +33,8 @@ def users_frames() -> list[Any]:
 
 def here() -> list[str]:
     """As ``path:line``, followed by the lines that called it."""
-    return [f"{f.f_code.co_filename}:{f.f_lineno}" for f in users_frames()[:_CALLERS_KEPT]]
+    own = users_frames()[:_CALLERS_KEPT]
+    return [f"{_absolute(frame.f_code.co_filename)}:{frame.f_lineno}" for frame in own]
 
 
 def is_within(pattern: str) -> bool:
