@@ -22,6 +22,10 @@
     }
   };
   document.querySelectorAll("article, .bd-sidebar-primary, .bd-toc, .prev-next-area").forEach(allowBreaks);
+  // A browser would also break after a hyphen, as in --old-python or -max.
+  for (const word of document.querySelectorAll("article :is(span.pre, code:not(:has(*)))")) {
+    if (/^(?=.*-)\S{2,24}$/.test(word.textContent)) word.style.whiteSpace = "nowrap";
+  }
 
   // A table keeps its labels in sight. One of sentences that has no room is stacked, with a label
   // above each cell. A grid that has no room scrolls under its pinned first row and column.

@@ -20,7 +20,7 @@ FAULTS = r"""() => {
     while (texts.nextNode()) {
         const text = texts.currentNode;
         if (text.parentElement.closest("pre, script, svg")) continue;
-        for (const word of text.data.matchAll(/[A-Za-z]{4,}/g)) {
+        for (const word of text.data.matchAll(/(?<![\w-])-*[A-Za-z]{4,}|[A-Za-z]{4,}/g)) {
             range.setStart(text, word.index);
             range.setEnd(text, word.index + word[0].length);
             const tops = [...range.getClientRects()].map(box => box.top);
