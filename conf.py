@@ -65,6 +65,7 @@ html_copy_source = False
 html_show_copyright = False
 html_context = {"other_language": _other, "default_mode": "auto"}
 html_theme_options = {
+    "navbar_align": "left",
     "navbar_end": ["language-switch", "theme-switcher"],
     "secondary_sidebar_items": ["page-toc"],
     "footer_start": ["independence"],

@@ -20,11 +20,19 @@ from . import row_examples
 SUMMARIES = PROOF.parent / "name_summaries.toml"
 UNKNOWN = "fluid-remains.name"
 """The message for a name that has neither a rewrite nor advice."""
-# A rule rewrites these, since their new code depends on the lines around them.
+# A rule rewrites these, since their new code depends on the lines around them. Each has a pattern,
+# the rule, what to write now, and its page in api_reference.
+_CLIP = ("clip-class", r"paddle.nn.ClipGradBy\1")
 _BY_RULE = (
-    (r"fluid\.(?:clip|dygraph_grad_clip)\.\w+ClipBy(\w+)", "clip-class", r"paddle.nn.ClipGradBy\1"),
-    (r"fluid\.clip\.set_gradient_clip", "set-gradient-clip", "grad_clip="),
-    (r"fluid\.dygraph\.BatchNorm", "batch-norm", "paddle.nn.BatchNorm2D"),
+    (r"fluid\.clip\.GradientClipBy(\w+)", *_CLIP, "fluid_clip"),
+    (r"fluid\.dygraph_grad_clip\.GradClipBy(\w+)", *_CLIP, "fluid_dygraph_grad_clip"),
+    (
+        r"fluid\.clip\.set_gradient_clip",
+        "set-gradient-clip",
+        "paddle.optimizer.*(grad_clip=)",
+        "set_gradient_clip",
+    ),
+    (r"fluid\.dygraph\.BatchNorm", "batch-norm", "paddle.nn.BatchNorm1D/2D/3D", "batch_norm"),
 )
 # The index of names does not reach into fluid.incubate.
 _OF_FLEET = (
@@ -46,6 +54,7 @@ class Name:
     rule: str | None = None
     """The rule that rewrites it, if no row does."""
     successor: str | None = None
+    api_page: str | None = None
     advice: str | None = None
     """The key of the message that reports it, if nothing rewrites it."""
 
@@ -102,9 +111,9 @@ def _spellings() -> dict[str, list[str]]:
 
 
 def _without_row(name: str, spellings: tuple[str, ...]) -> Name | None:
-    for pattern, rule, successor in _BY_RULE:
-        if (match := re.fullmatch(pattern, name)) and "ErrorClip" not in name:
-            return Name(name, spellings, rule, match.expand(successor))
+    for pattern, rule, successor, api_page in _BY_RULE:
+        if match := re.fullmatch(pattern, name):
+            return Name(name, spellings, rule, match.expand(successor), api_page)
     is_private = re.search(r"contrib\..*\.(_\w+|[A-Z_]+)$", name)
     if (advice := advice_for(name)) and not is_private:
         return Name(name, spellings, advice=advice)

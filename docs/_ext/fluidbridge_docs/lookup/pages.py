@@ -30,7 +30,7 @@ from .row_examples import RowExample
 
 _NAME, _TITLE, _BODY = "THE_PAGE_NAME", "THE_PAGE_TITLE", "THE_PAGE_BODY"
 # A template's line break would show as a space.
-_AFTER_CHINESE_STOP = re.compile(r"([。：、](?:</strong>)?)\s+")
+_GAP_IN_CHINESE = re.compile(r"([。：、](?:</strong>)?|[一-鿿](?=\n[一-鿿]))\s+")
 
 
 def _prose(text: str) -> Markup:
@@ -84,7 +84,7 @@ class _Writer:
     def _write(self, frame: str, page: str, title: str, template: str, **context: Any) -> None:
         text = frame.replace(_NAME, posixpath.basename(page)).replace(_TITLE, title)
         body = self._templates.get_template(template).render(context)
-        body = _AFTER_CHINESE_STOP.sub(r"\1", body)
+        body = _GAP_IN_CHINESE.sub(r"\1", body)
         Path(self._builder.outdir, f"{page}.html").write_text(text.replace(_BODY, body), "utf-8")
 
     def _of_name(self, name: Name) -> dict[str, Any]:
