@@ -99,8 +99,10 @@ def parts(text: str, example: str) -> Parts:
         elif isinstance(statement, ast.Import):
             found.imports.append(code)
             found.body.extend([code] * (code in example))
+        elif code in _SET_UP and all(line.startswith("import ") for line in found.body):
+            found.set_up.append(code)
         else:
-            (found.set_up if code in _SET_UP and code not in example else found.body).append(code)
+            found.body.append(code)
     return found
 
 
