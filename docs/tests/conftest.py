@@ -13,6 +13,8 @@ from playwright.sync_api import expect, sync_playwright
 
 ROOT = Path(__file__).parents[2]
 CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
+# Emulating a GPU costs CPU time, and the pages need none.
+NO_GPU = ["--disable-gpu", "--disable-software-rasterizer"]
 expect.set_options(timeout=20_000)
 
 
@@ -63,7 +65,7 @@ def browser():
     if not (CHROMIUM or os.environ.get("FLUIDBRIDGE_REQUIRE_BROWSER")):
         pytest.skip("neither chromium nor google-chrome is on the PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=NO_GPU)
 
 
 @pytest.fixture
