@@ -17,13 +17,13 @@ from markupsafe import Markup, escape
 from sphinx.application import Sphinx
 from sphinx.builders.html import StandaloneHTMLBuilder
 
-from paddle_conform.model import Text
+from paddle_conform.model import Text, digest
 from paddle_migrate import helpers
 from paddle_migrate.catalog import Rule, rules
 from proof import examples, rows
 
 from ..directive import as_html
-from ..remembered import remembered
+from ..remembered import fingerprint, remembered
 from . import listings, messages, names, related
 from .names import Name
 from .row_examples import RowExample
@@ -66,21 +66,6 @@ class _Writer:
         lexer = "python" if language == "fragment" else language
         return Markup(self._builder.highlighter.highlight_block(code.rstrip(), lexer))
 
-    def _frame(self, folder: str, parent: str) -> str:
-        """An empty page of the theme. The folder is emptied too, as a name may have gone."""
-        path = Path(self._builder.outdir, folder)
-        shutil.rmtree(path, ignore_errors=True)
-        parents = [
-            {"link": f"../../{page}.html", "title": escape(self._builder.env.titles[page].astext())}
-            for page in ("migration/index", parent)
-        ]
-        context = {"title": _TITLE, "body": _BODY, "parents": parents}
-        self._builder.handle_page(f"{folder}/{_NAME}", context)
-        written = path / f"{_NAME}.html"
-        frame = written.read_text("utf-8")
-        written.unlink()
-        return frame
-
     def _write(self, frame: str, page: str, title: str, template: str, **context: Any) -> None:
         text = frame.replace(_NAME, posixpath.basename(page)).replace(_TITLE, title)
         body = self._templates.get_template(template).render(context)
@@ -109,8 +94,7 @@ class _Writer:
             "differences": related.differences(name),
         }
 
-    def write_names(self) -> None:
-        frame = self._frame("migration/names", "migration/mapping")
+    def write_names(self, frame: str) -> None:
         forward = self._templates.get_template("forward.html")
         for name in names.names().values():
             page = names.page_of(name.name)
@@ -139,18 +123,38 @@ class _Writer:
             "differences": [d for d in listings.every_difference() if d.rule == rule.id],
         }
 
-    def write_rules(self) -> None:
-        frame = self._frame("migration/rules", "migration/rules")
+    def write_rules(self, frame: str) -> None:
         shutil.copyfile(examples.TOY, Path(self._builder.outdir, "migration/rules/toy.py"))
         for rule in rules().values():
             page = f"migration/rules/{rule.id}"
             self._write(frame, page, rule.id, "rule.html", **self._of_rule(rule))
 
 
+def _frame(builder: StandaloneHTMLBuilder, folder: str, parent: str) -> str:
+    """An empty page of the theme."""
+    parents = [
+        {"link": f"../../{page}.html", "title": escape(builder.env.titles[page].astext())}
+        for page in ("migration/index", parent)
+    ]
+    path = Path(builder.doctreedir, "frame.html")
+    context = {"title": _TITLE, "body": _BODY, "parents": parents}
+    builder.handle_page(f"{folder}/{_NAME}", context, outfilename=path)
+    return path.read_text("utf-8")
+
+
 def write(app: Sphinx) -> Iterator[tuple[str, dict[str, Any], str]]:
     """Handles `html-collect-pages`, and leaves no page for Sphinx to write."""
-    if isinstance(app.builder, StandaloneHTMLBuilder):
-        writer = _Writer(app.builder)
-        writer.write_names()
-        writer.write_rules()
+    builder = app.builder
+    assert isinstance(builder, StandaloneHTMLBuilder)
+    for folder, parent, write_pages in (
+        ("migration/names", "migration/mapping", _Writer.write_names),
+        ("migration/rules", "migration/rules", _Writer.write_rules),
+    ):
+        frame, stamp = _frame(builder, folder, parent), Path(app.outdir, folder, ".made-from")
+        state = digest(frame + fingerprint("migration", "docs/_ext"))
+        if not stamp.exists() or stamp.read_text() != state:
+            shutil.rmtree(stamp.parent, ignore_errors=True)  # A name may have gone.
+            stamp.parent.mkdir()
+            write_pages(_Writer(builder), frame)
+            stamp.write_text(state)
     return iter(())
