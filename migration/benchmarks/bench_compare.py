@@ -42,6 +42,11 @@ CASES = {
     "The same numbers": ("", "", "agree"),
     "Rounded differently": ("model(images)", "model(images * 3 / 3)", "agree"),
     "A mistake in the forward pass": ("model(images)", "model(images) / 2", "part"),
+    "A mistake in the backward pass": (
+        "model(images)",
+        "(logits := model(images * 3 / 3)) * 1.25 - logits.detach() * 0.25",
+        "part",
+    ),
     "A mistake in the optimizer": ("weight_decay=1e-4", "weight_decay=None", "part"),
 }
 # It prints its own peak memory, which the operating system would merge with the scripts'.

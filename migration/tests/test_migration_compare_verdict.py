@@ -4,11 +4,13 @@ import dataclasses
 import json
 import math
 import string
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from paddle_migrate.compare import messages, plot, report
+from paddle_migrate.compare.inquiry import Inquiry
 from paddle_migrate.compare.pairing import pair
 from paddle_migrate.compare.probe import arrays
 from paddle_migrate.compare.probe.schedules import AHEAD
@@ -94,6 +96,31 @@ def test_a_control_run_tells_rounding_from_a_difference(new, control, verdict, s
     found = compared(old, new, control)
     assert found.verdict == verdict
     assert said in [message.id for message in (*found.reasons, *found.notes)]
+
+
+@pytest.mark.parametrize(
+    ("raws", "verdict", "lengths"),
+    [
+        ((5.0, 5.0, 5.0), "agree", []),
+        ((5.5, 5.0, 5.0), "part", [3, 1]),
+        ((5.05, 5.0, 5.0), "agree", [3, 1]),
+        ((5.05, 5.0, 5.05), "agree", [3, 1, 3]),
+    ],
+)
+def test_control_runs_are_no_longer_than_the_question_needs(raws, verdict, lengths):
+    """Only a change of the weights in the second direction moves the gradient here."""
+    asked = []
+
+    def control(old, shake, steps):
+        asked.append(steps)
+        found = run("old", [step(raw=5.0 if shake > 0 else 5.03)] * steps)
+        found.count = steps
+        return found
+
+    old, new = run("old", [step()] * 3), run("new", [step(raw=raw) for raw in raws])
+    runner = SimpleNamespace(control=control, settings=SimpleNamespace(steps=3))
+    found = Inquiry(runner, Judge(1e-3, 3), old)._controlled(judged(old, new))
+    assert (found.verdict, asked) == (verdict, lengths)
 
 
 def test_a_small_weight_cannot_hide_behind_a_large_one():

@@ -15,7 +15,7 @@ from .verdict import Judge
 
 # A control run changes each weight by this share: somewhat more than two kernels round apart. The
 # second goes the other way, since rounding that tips a ReLU over does so in one direction only.
-_SHAKES = (4e-6, -4e-6)
+_SHAKE = 4e-6
 # A second control run is not worth its time for a gap above this.
 _BLATANT = 0.3
 # A small model's gradients round apart by less than this.
@@ -127,14 +127,22 @@ class Inquiry:
         return new
 
     def _controlled(self, found: Comparison) -> Comparison:
-        controls: list[Run] = []
-        for shake in _SHAKES:
+        """The second control run stops at the step in question, unless it accounts for that."""
+        controls: dict[float, Run] = {}
+        for shake, is_short in ((_SHAKE, False), (-_SHAKE, True), (-_SHAKE, False)):
             if not found.may_be_rounding or found.step is None:
                 break
-            if controls and (found.rows[found.step - 1].gradient_gap or 0.0) > _BLATANT:
+            is_blatant = (found.rows[found.step - 1].gradient_gap or 0.0) > _BLATANT
+            if (controls and is_blatant) or (
+                shake in controls and controls[shake].count >= found.step
+            ):
                 break
-            controls.append(self.runner.control(self.old, shake))
-            before, found = found, self.judge(found.old, found.new, found.pairing, controls)
+            steps = found.step if is_short else self.runner.settings.steps
+            controls[shake] = self.runner.control(self.old, shake, steps)
+            before, found = (
+                found,
+                self.judge(found.old, found.new, found.pairing, [*controls.values()]),
+            )
             found.layers = before.layers if before.step == found.step else None
         return found
 

@@ -76,9 +76,10 @@ class Runner:
         """One step from the script's own weights."""
         return self._observe(script, steps=1, pairs={}, transposed=[*pairing.transposed])
 
-    def control(self, old: Run, shake: float) -> Run:
+    def control(self, old: Run, shake: float, steps: int) -> Run:
         """The old script again, with each weight changed by that share at every step."""
-        return self._observe(old.script, pairs={i: i for i in old.weights}, shake=shake)
+        itself = {index: index for index in old.weights}
+        return self._observe(old.script, pairs=itself, shake=shake, steps=steps)
 
     def amplified(self, script: Script, old: Run, pairing: Pairing, factor: float) -> Run:
         """One step, in which the gradients are multiplied as they leave the backward pass."""
