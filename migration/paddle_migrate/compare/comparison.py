@@ -47,7 +47,8 @@ class Comparison:
         """The first layer whose output differs, if that is where the runs begin to differ."""
         origin = self.layers and self.layers.origin
         if origin and self.numbers:
-            return origin
+            # --html traces the layers even when the forward pass is within the tolerance.
+            return None if self.numbers[0].stage in ("clip", "optimizer", "length") else origin
         return origin._replace(stage="evaluation") if origin and self.evaluations else None
 
     @property
