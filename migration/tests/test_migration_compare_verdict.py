@@ -119,7 +119,8 @@ def test_control_runs_are_no_longer_than_the_question_needs(raws, verdict, lengt
 
     old, new = run("old", [step()] * 3), run("new", [step(raw=raw) for raw in raws])
     runner = SimpleNamespace(control=control, settings=SimpleNamespace(steps=3))
-    found = Inquiry(runner, Judge(1e-3, 3), old)._controlled(judged(old, new))
+    judge = Judge(1e-3, 3)
+    found = Inquiry(runner, judge, old)._controlled(judged(old, new), judge)
     assert (found.verdict, asked) == (verdict, lengths)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from .messages import say
-from .pairing import Pairing
+from .pairing import Pairing, with_itself
 from .reasons import Place, Reason, at_weights, distance
 from .records import Gradient, Run, Step, Update
 
@@ -110,7 +110,7 @@ class StepJudge:
         self.runs, self.pairing, self.rtol = runs, pairing, rtol
         self.old, self.new, *controls = steps
         self.found = Distances(self.old, self.new, pairing.pairs)
-        itself = {index: index for index in runs[0].weights}
+        itself = with_itself(runs[0]).pairs
         self.controls = [Distances(self.old, control, itself) for control in controls]
         self.partners = {o: n for n, o in pairing.pairs.items()}
         # By kind, the gaps that were over rtol and that the control runs account for.

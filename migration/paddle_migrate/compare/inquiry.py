@@ -8,7 +8,7 @@ from . import layers, sources, start
 from .comparison import Comparison
 from .gaps import StepJudge
 from .messages import CannotCompare, say
-from .pairing import Pairing, pair
+from .pairing import Pairing, pair, with_itself
 from .records import Run, Script
 from .runs import Runner
 from .verdict import Judge
@@ -44,17 +44,16 @@ class Inquiry:
         self.runner, self.judge, self.old = runner, judge, old
 
     def compare(self, script: Script, wants_layers: bool = False) -> Comparison:
-        self.judge = self.judge._replace(clips_are_alike=False)
-        found = self._paired(script)
+        found, judge = self._paired(script), self.judge
         if self._has_idle_clip_by_hand(found):
-            self.judge = self.judge._replace(clips_are_alike=True)
-            found = self.judge(found.old, found.new, found.pairing)
+            judge = judge._replace(clips_are_alike=True)
+            found = judge(found.old, found.new, found.pairing)
         if found.numbers and found.numbers[0].id == "loss":
             found.layers = self._trace(found)
         _drop_doubts_about_data(found)
         # An abrupt difference in the forward pass is no rounding.
         if not (found.layers and found.layers.is_abrupt):
-            found = self._controlled(found)
+            found = self._controlled(found, judge)
         ids = {reason.id for reason in found.numbers[:1]}
         if found.layers is None and (wants_layers or found.evaluations or ids & _IN_THE_MODEL):
             found.layers = self._trace(found)
@@ -86,9 +85,8 @@ class Inquiry:
         is_said = any(reason.id == "clip-setting" for reason in found.others)
         if not is_one_sided or not is_said or any(run.mode == "static" for run in runs):
             return False
-        itself = Pairing({index: index for index in self.old.weights})
         with suppress(CannotCompare):
-            old = self.runner.amplified(self.old.script, self.old, itself, _HUGE)
+            old = self.runner.amplified(self.old.script, self.old, with_itself(self.old), _HUGE)
             new = self.runner.amplified(found.new.script, self.old, found.pairing, _HUGE)
             step = StepJudge((old, new), found.pairing, found.rtol, [*old.steps, *new.steps])
             return bool(old.clipped_steps) and not any(step.clip())
@@ -126,7 +124,7 @@ class Inquiry:
         }
         return new
 
-    def _controlled(self, found: Comparison) -> Comparison:
+    def _controlled(self, found: Comparison, judge: Judge) -> Comparison:
         """The second control run stops at the step in question, unless it accounts for that."""
         controls: dict[float, Run] = {}
         for shake, is_short in ((_SHAKE, False), (-_SHAKE, True), (-_SHAKE, False)):
@@ -139,10 +137,8 @@ class Inquiry:
                 break
             steps = found.step if is_short else self.runner.settings.steps
             controls[shake] = self.runner.control(self.old, shake, steps)
-            before, found = (
-                found,
-                self.judge(found.old, found.new, found.pairing, [*controls.values()]),
-            )
+            before = found
+            found = judge(found.old, found.new, found.pairing, [*controls.values()])
             found.layers = before.layers if before.step == found.step else None
         return found
 
@@ -151,10 +147,11 @@ class Inquiry:
         calls: list[int | None] = [None, None]
         if found.evaluations and not found.numbers:
             step, calls = found.evaluations[0].step, [call.number for call in found.evaluations]
-        itself = Pairing({index: index for index in self.old.weights})
         # The verdict stands without it, so a script that the tracer upsets loses only the layers.
         with suppress(CannotCompare):
-            old = self.runner.trace(self.old.script, self.old, itself, step, calls[0])
+            old = self.runner.trace(
+                self.old.script, self.old, with_itself(self.old), step, calls[0]
+            )
             new = self.runner.trace(found.new.script, self.old, found.pairing, step, calls[1])
             return layers.compare(old, new, step)
         found.notes.append(say("no-trace"))

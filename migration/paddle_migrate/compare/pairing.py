@@ -27,6 +27,14 @@ class Pairing:
     old_left: list[Weight] = field(default_factory=list)
     new_left: list[Weight] = field(default_factory=list)
 
+    def weights(self, old: Run, new: Run) -> list[tuple[Weight, Weight]]:
+        return [(old.weights[o], new.weights[n]) for n, o in self.pairs.items()]
+
+
+def with_itself(run: Run) -> Pairing:
+    """For another run of the same script."""
+    return Pairing({index: index for index in run.weights})
+
 
 def _chosen_names(weights: Sequence[Weight]) -> list[Hashable]:
     return [None if _AUTOMATIC.fullmatch(weight.name) else weight.name for weight in weights]

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from . import process, records
 from .messages import CannotCompare, say
-from .pairing import Pairing
+from .pairing import Pairing, with_itself
 from .records import Run, Script
 from .undo import undoing
 
@@ -78,8 +78,7 @@ class Runner:
 
     def control(self, old: Run, shake: float, steps: int) -> Run:
         """The old script again, with each weight changed by that share at every step."""
-        itself = {index: index for index in old.weights}
-        return self._observe(old.script, pairs=itself, shake=shake, steps=steps)
+        return self._observe(old.script, pairs=with_itself(old).pairs, shake=shake, steps=steps)
 
     def amplified(self, script: Script, old: Run, pairing: Pairing, factor: float) -> Run:
         """One step, in which the gradients are multiplied as they leave the backward pass."""

@@ -89,7 +89,7 @@ def _dropout(step: StepJudge) -> Reason:
 
 class SettingsJudge:
     def __init__(self, old: Run, new: Run, pairing: Pairing) -> None:
-        self._pairs = [(old.weights[o], new.weights[n]) for n, o in pairing.pairs.items()]
+        self._pairs = pairing.weights(old, new)
         # By setting: the step where it first differed, and what to say.
         self._found: dict[str, tuple[int, list[Reason]]] = {}
         self._disproved: set[str] = set()

@@ -86,14 +86,9 @@ def lost_seeds_of_data(old: Run, new: Run) -> list[Reason]:
     return [found for name in ("numpy.random", "random") for found in _lost_seed(old, new, name)]
 
 
-def _pairs(old: Run, new: Run, pairing: Pairing) -> list[tuple[Weight, Weight]]:
-    pairs = [(old.weights[o], new.weights[n]) for n, o in pairing.pairs.items()]
-    return sorted(pairs, key=lambda pair: pair[0].rank)
-
-
 def of_weights(old: Run, new: Run, pairing: Pairing) -> Iterator[Reason]:
     kinds: dict[str, list[tuple[Weight, Weight]]] = {}
-    for pair in _pairs(old, new, pairing):
+    for pair in sorted(pairing.weights(old, new), key=lambda pair: pair[0].rank):
         if kind := _kind(*pair):
             kinds.setdefault(kind, []).append(pair)
     for kind, found in kinds.items():
@@ -102,7 +97,7 @@ def of_weights(old: Run, new: Run, pairing: Pairing) -> Iterator[Reason]:
 
 def differences(old: Run, new: Run, pairing: Pairing) -> Iterator[Reason]:
     yield from of_weights(old, new, pairing)
-    pairs = _pairs(old, new, pairing)
+    pairs = pairing.weights(old, new)
     are_drawn = any(a.start and b.start and not _are_equal(a.start, b.start) for a, b in pairs)
     drawn = {name for kind in ("dropout off", "drawn", "random") for name in new.noticed(kind)}
     if are_drawn or drawn - {"numpy.random"} or "RandomSampler" in new.noticed("shuffle"):

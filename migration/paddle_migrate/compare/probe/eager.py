@@ -79,6 +79,9 @@ class Eager(ABC):
     def numbers(self, value: Any) -> Iterator[Any]:
         return (array for array in map(self.array, self.tensors(value)) if array is not None)
 
+    def _weights_of(self, parameter: Any) -> list[Weight]:
+        return self.known[id(parameter)][1] if id(parameter) in self.known else []
+
     def all_weights(self) -> list[Weight]:
         return [weight for _, weights in self.known.values() for weight in weights]
 
@@ -104,7 +107,7 @@ class Eager(ABC):
             if not self.depth and not self.is_in_backward:
                 finish = self._begin_pass(layer, (args, kwargs))
             for parameter in self.own_parameters(layer) if self.journal.count < 2 else ():
-                for weight in self.known.get(id(parameter), (None, ()))[1]:
+                for weight in self._weights_of(parameter):
                     self.weights.used(weight)
         self.depth += 1
         try:
@@ -225,7 +228,7 @@ class Eager(ABC):
 
     def see_applied(self, parameter: Any, gradient: Callable[[Weight], Any]) -> None:
         """After the clip, and before weight decay."""
-        for weight in self.known.get(id(parameter), (None, ()))[1]:
+        for weight in self._weights_of(parameter):
             array = gradient(weight)
             if array is not None:
                 found = self.applied.setdefault(weight.index, {})
@@ -235,7 +238,7 @@ class Eager(ABC):
                     found["with_weight"] = products(weight.turned(array), weight.last)
 
     def see_settings(self, parameter: Any, settings: dict[str, Any]) -> None:
-        for weight in self.known.get(id(parameter), (None, ()))[1]:
+        for weight in self._weights_of(parameter):
             self.applied.get(weight.index, {}).update(settings=settings)
 
     def step(self, call: Callable[[], Any], framework: str) -> Any:

@@ -31,6 +31,21 @@ def undisturbed() -> Iterator[None]:
         np.random.set_state(numpy_state)
 
 
+@contextmanager
+def without_dropout(layer: Any) -> Iterator[None]:
+    """For a recurrent layer, whose fused kernel drops out between its layers."""
+    rate, layer.dropout = layer.dropout, 0.0
+    try:
+        yield
+    finally:
+        layer.dropout = rate
+
+
+def _has_numpy_drawn() -> bool:
+    states: Any = [np.random.get_state(), np.random.RandomState(SEED).get_state()]
+    return not np.array_equal(states[0][1], states[1][1])
+
+
 def generators() -> int:
     """A checksum of the state of ``random`` and ``numpy.random``."""
     state: Any = np.random.get_state()
@@ -54,8 +69,7 @@ class Randomness:
         journal.contributors.append(self._of_this_step)
 
     def _of_this_step(self) -> dict[str, Any]:
-        states: Any = [np.random.get_state(), np.random.RandomState(SEED).get_state()]
-        if not self._journal.count and not np.array_equal(states[0][1], states[1][1]):
+        if not self._journal.count and _has_numpy_drawn():
             self._journal.notice("drawn", "numpy.random")
         found = {"draws": self._draws, "dropout": sorted(self.dropped - self._dropped_before)}
         self._draws, self._dropped_before = Counter(), self.dropped.copy()
@@ -114,8 +128,9 @@ class Randomness:
 
     def drop(self, rate: float, amount: int, by_channel: bool = False) -> None:
         if rate > 0:
-            self._journal.notice("dropout off", f"{rate:.4g}" + " (2D)" * by_channel)
-            self.dropped[f"{rate:.4g}" + " (2D)" * by_channel] += amount
+            name = f"{rate:.4g}" + " (2D)" * by_channel
+            self._journal.notice("dropout off", name)
+            self.dropped[name] += amount
 
 
 def _is_iterator(generator: Any) -> bool:

@@ -14,6 +14,9 @@ from .schedules import Schedules
 from .tracing import Tracer
 from .weights import Weights
 
+# What the clip classes of Paddle and of paddle_ref call their thresholds.
+THRESHOLDS = ("clip_norm", "max_global_norm", "min", "max", "min_value", "max_value")
+
 
 class Session:
     def __init__(self, plan: dict[str, Any]) -> None:

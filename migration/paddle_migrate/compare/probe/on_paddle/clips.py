@@ -11,20 +11,19 @@ from typing import Any
 import numpy as np
 
 from ..clip_functions import clipping_function
-from ..patching import arguments, find, find_all, wrap, wrap_everywhere
+from ..patching import arguments, find_all, wrap, wrap_everywhere
 from ..places import here
-from ..session import Session
+from ..session import THRESHOLDS, Session
 from .homes import key_of
 
 _MODULES = ("paddle.fluid.clip", "paddle.fluid.dygraph_grad_clip", "paddle.nn.clip")
 _CLASS = re.compile(r"(GradientClip|GradClip|ClipGrad)By(Value|Norm|GlobalNorm)")
 # set_gradient_clip and ParamAttr go through _create_operators, everything else through the others.
 _FORMULAS = ("_create_operators", "_dygraph_clip", "_static_clip", "_pir_clip", "_clip")
-_THRESHOLDS = ("clip_norm", "max_global_norm", "min", "max", "min_value", "max_value")
 
 
 def _limits(clip: Any) -> list[float]:
-    found = (getattr(clip, name) for name in _THRESHOLDS if hasattr(clip, name))
+    found = (getattr(clip, name) for name in THRESHOLDS if hasattr(clip, name))
     return [float(np.ravel(v.numpy() if hasattr(v, "numpy") else v)[0]) for v in found]
 
 
@@ -78,14 +77,13 @@ def watch(session: Session) -> None:
         given = arguments(original, (clip, *args), kwargs) if session.clip_scale != 1 else {}
         if not given:
             return original(clip, *args, **kwargs)
-        scaled = {k: v * session.clip_scale for k, v in given.items() if k in _THRESHOLDS and v}
+        scaled = {k: v * session.clip_scale for k, v in given.items() if k in THRESHOLDS and v}
         return original(**{**given, **scaled})
 
     for clip_class in classes:
         wrap(journal, clip_class, "__init__", made)
         for method in set(_FORMULAS) & set(vars(clip_class)):
             wrap(journal, clip_class, method, formula)
-    utilities = find("paddle.nn.utils")
-    functions = [getattr(utilities, f"clip_grad_{kind}_", None) for kind in ("norm", "value")]
+    functions = find_all("paddle.nn.utils.clip_grad_norm_", "paddle.nn.utils.clip_grad_value_")
     around = clipping_function(session)
-    wrap_everywhere(journal, "paddle", [(found, around) for found in functions if found])
+    wrap_everywhere(journal, "paddle", [(found, around) for found in functions])

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..patching import Around, arguments, find, find_all, wrap, wrap_everywhere
 from ..places import is_within
-from ..randomness import SEED
+from ..randomness import SEED, without_dropout
 from ..session import Session
 from .homes import core, in_dygraph, is_1x
 from .insertions import idle_dropout, shared_draws
@@ -66,14 +66,10 @@ def _watch_dropout(session: Session) -> None:
         return mean(input, layer._dropout_prob, is_on, layer._dropout_implementation)
 
     def recurrent(original: Any, layer: Any, *args: Any, **kwargs: Any) -> Any:
-        """The fused kernel of LSTM and GRU drops out between its layers."""
-        rate, layer.dropout = layer.dropout, 0.0
-        try:
+        with without_dropout(layer):
             result = original(layer, *args, **kwargs)
-        finally:
-            layer.dropout = rate
-        for _ in range(layer.num_layers - 1 if rate else 0):
-            result = (mean(result[0], rate, layer.training, "upscale"), *result[1:])
+        for _ in range(layer.num_layers - 1 if layer.dropout else 0):
+            result = (mean(result[0], layer.dropout, layer.training, "upscale"), *result[1:])
         return result
 
     functions = find_all(*_DROPOUTS, "paddle.nn.functional.alpha_dropout")

@@ -7,10 +7,9 @@ from typing import Any
 from ..clip_functions import clipping_function
 from ..patching import find, find_all, wrap, wrap_everywhere
 from ..places import here
-from ..session import Session
+from ..session import THRESHOLDS, Session
 
 _FUNCTIONS = ("clip_grad_norm_", "clip_grad_value_", "clip_grads_with_norm_")
-_THRESHOLDS = ("clip_norm", "max_global_norm", "min", "max", "min_value", "max_value")
 
 
 def watch(session: Session) -> None:
@@ -31,13 +30,13 @@ def watch_reference(session: Session) -> None:
             original(clip, *args, **kwargs)
         journal.notice("clip made", type(clip).__name__)
         session.made[id(clip)] = here()
-        for name in set(_THRESHOLDS) & set(vars(clip)):
+        for name in set(THRESHOLDS) & set(vars(clip)):
             setattr(clip, name, getattr(clip, name) * session.clip_scale)
 
     def applied(clip: Any, parameters: list[Any]) -> None:
         journal.notice("clip applied", type(clip).__name__)
         keys = [id(parameter) for parameter in clip._chosen(parameters)]
-        limits = [float(vars(clip)[name]) for name in _THRESHOLDS if name in vars(clip)]
+        limits = [float(vars(clip)[name]) for name in THRESHOLDS if name in vars(clip)]
         kind = {"order": 2.0} if len(limits) == 1 else {}
         for scope in [keys] if clip._is_global else [[key] for key in keys]:
             session.clipping(scope, limits, session.made.get(id(clip), []), **kind)

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..patching import Around, find, find_all, wrap, wrap_everywhere
 from ..places import is_within
-from ..randomness import SEED
+from ..randomness import SEED, without_dropout
 from ..session import Session
 
 _DROPOUTS = ("dropout", "alpha_dropout")
@@ -47,13 +47,10 @@ def _watch_dropout(session: Session) -> None:
         return original(*args[:4], *([0.0, *args[5:]] if len(args) > 4 else []), **kwargs)
 
     def recurrent(original: Any, layer: Any, *args: Any, **kwargs: Any) -> Any:
-        rate, layer.dropout = layer.dropout, 0.0
-        try:
+        with without_dropout(layer):
             result = original(layer, *args, **kwargs)
-        finally:
-            layer.dropout = rate
         if layer.training and layer.num_layers > 1:
-            drop(rate, result[0].data.numel() * (layer.num_layers - 1))
+            drop(layer.dropout, result[0].data.numel() * (layer.num_layers - 1))
         return result
 
     functional = find("torch.nn.functional")
